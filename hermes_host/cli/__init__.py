@@ -1,0 +1,1 @@
+"""The command. Each module parses, calls the host and prints."""

@@ -1,0 +1,1 @@
+"""An employee: its definition, its skills and its connectors."""

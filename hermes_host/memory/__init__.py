@@ -1,0 +1,1 @@
+"""What an employee may recall, and what is written down."""

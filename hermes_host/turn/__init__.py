@@ -1,0 +1,1 @@
+"""One turn: the prompt, the tool loop, and the account of what happened."""

@@ -1,0 +1,50 @@
+"""What may be seen of a folder. Every tool that takes a path asks here."""
+
+import os
+import re
+from pathlib import Path
+
+from hermes_hookspecs import Denied
+
+_SECRET_NAME = re.compile(
+    r"""
+      (?! .* \. (example|sample|template|dist) $ ) ( \.env ([._-].*)? | .+\.env | \.envrc )
+    | .* \. (pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|keytab|tfvars|tfstate(\.backup)?)
+    | id_(rsa|dsa|ecdsa|ed25519) (?! .*\.pub$ ) .*
+    | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|git-credentials|vault-token|dev\.vars)
+    | \.?(credentials|secrets?) \. (json|ya?ml|toml|ini) | \.credentials | \.secrets?
+    | (client_secret|service[-_]account) .* \.json | auth\.json | kubeconfig
+    | \.(git|ssh|gnupg|aws|azure|kube|hermes)
+    """,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+
+
+class Folder:
+    """A folder without its secrets, the Hermes home, and whatever its links lead out to."""
+
+    def __init__(self, root: Path, home: Path | None = None) -> None:
+        self.root = root.resolve()
+        # Folded, since on some file systems another letter case opens the same folder.
+        self._home = str(home.resolve()).casefold() if home else None
+
+    def resolve(self, path: str) -> Path:
+        """Return the real path, or raise `Denied`."""
+        if "\0" in path:
+            raise Denied("that is not a valid path")
+        named = self.root / path
+        real = Path(os.path.realpath(named))
+        if not real.is_relative_to(self.root):
+            raise Denied("that path leads outside the folder that you may read")
+        if self._home and Path(str(real).casefold()).is_relative_to(self._home):
+            raise Denied("the Hermes home is never shown")
+        # A link named .env is a secret, whatever its target is called.
+        inside = [p.relative_to(self.root) for p in (named, real) if p.is_relative_to(self.root)]
+        if any(_SECRET_NAME.fullmatch(part) for each in inside for part in each.parts):
+            raise Denied("that path may hold secrets, and is never shown")
+        return real
+
+    def hides(self, path: str) -> bool:
+        """Say whether a walk must pass over this entry."""
+        name = path.rpartition(os.sep)[2]
+        return bool(_SECRET_NAME.fullmatch(name)) or path.casefold() == self._home

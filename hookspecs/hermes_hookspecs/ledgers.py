@@ -1,0 +1,93 @@
+"""Ledgers: the record of what really happened."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, runtime_checkable
+
+from .providers import Message, Usage
+
+RunStatus = Literal["preview", "running", "ok", "unverified", "stopped", "failed"]
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """The host's own account of one tool call."""
+
+    number: int  # from 1, within its run
+    tool: str
+    arguments: Any  # an object; the model's bare text where that was not one
+    status: Literal["ok", "failed", "denied"]
+    result: str
+    at: str
+    seconds: float = 0.0
+    opened: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A checkable specific in an answer."""
+
+    text: str
+    kind: Literal["path", "url", "issue", "commit"]
+    source: str | None  # the evidence that shows it, such as "receipt 2"; None if there is none
+
+
+@dataclass(frozen=True)
+class Part:
+    """The size of one part of a request."""
+
+    name: str
+    size: int  # bytes
+    tokens: int  # an estimate
+
+
+@dataclass(frozen=True)
+class Run:
+    """One turn of one employee."""
+
+    id: str  # empty for a preview, which is not stored
+    employee: str
+    goal: str
+    status: RunStatus
+    started: str
+    ended: str | None = None
+    reason: str | None = None  # why the status is not `ok`
+    employee_file: str | None = None  # set if it was run from a file outside the home
+    workspace: str = ""
+    resumes: str | None = None
+    model: str | None = None
+    prompt: str = ""
+    parts: tuple[Part, ...] = ()
+    tools: tuple[str, ...] = ()
+    estimate: Usage | None = None  # of the first request's input
+    answer: str | None = None
+    replies: tuple[Message, ...] = ()
+    receipts: tuple[Receipt, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    unsupported: tuple[str, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    warnings: tuple[str, ...] = ()
+
+
+@runtime_checkable
+class Ledger(Protocol):
+    """Runs and their receipts. What a method has stored survives the death of the process."""
+
+    def save(self, run: Run) -> None:
+        """Store the run, replacing one with its id. Its receipts are stored apart."""
+
+    def save_receipt(self, run_id: str, receipt: Receipt) -> None:
+        """Store a receipt of a saved run, replacing one with its number."""
+
+    def get(self, run_id: str) -> Run | None:
+        """Return the run with its receipts in order, or None."""
+
+    def newest(self, employee: str | None, limit: int) -> Sequence[Run]:
+        """Return whole runs of this employee, or of all for None, the last begun first."""
+
+    def hold(self, run_id: str) -> AbstractContextManager[object]:
+        """Mark the run as being worked on, until the block ends or the process dies."""
+
+    def is_held(self, run_id: str) -> bool:
+        """Say whether any living process holds the run."""

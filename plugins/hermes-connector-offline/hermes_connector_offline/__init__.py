@@ -1,0 +1,1 @@
+"""Resolves connectors without wiring any."""

@@ -1,0 +1,1 @@
+"""Lists, reads and searches the files of the workspace."""

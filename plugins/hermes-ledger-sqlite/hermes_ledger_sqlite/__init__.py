@@ -1,0 +1,1 @@
+"""Keeps runs and receipts in SQLite."""

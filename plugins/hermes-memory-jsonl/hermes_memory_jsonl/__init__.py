@@ -1,0 +1,1 @@
+"""Keeps memory in JSON Lines files, with a full-text index."""

@@ -1,0 +1,1 @@
+"""Reaches models through Anthropic's messages protocol."""

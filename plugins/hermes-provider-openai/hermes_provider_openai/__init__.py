@@ -1,0 +1,1 @@
+"""Reaches models through OpenAI's chat and responses protocols."""

@@ -1,0 +1,1 @@
+"""Finds Agent Skills in folders."""
