@@ -30,10 +30,8 @@ class Folder:
 
     def resolve(self, path: str) -> Path:
         """Return the real path, or raise `Denied`."""
-        if "\0" in path:
-            raise Denied("that is not a valid path")
         named = self.root / path
-        real = Path(os.path.realpath(named))
+        real = _real_path(named)
         if not real.is_relative_to(self.root):
             raise Denied("that path leads outside the folder that you may read")
         if self._home and Path(str(real).casefold()).is_relative_to(self._home):
@@ -48,3 +46,14 @@ class Folder:
         """Say whether a walk must pass over this entry."""
         name = path.rpartition(os.sep)[2]
         return bool(_SECRET_NAME.fullmatch(name)) or path.casefold() == self._home
+
+
+def _real_path(path: Path) -> Path:
+    try:
+        real = os.path.realpath(path)
+        # At a loop of links `realpath` gives up, and `loop/../link` comes back as a bare `link`.
+        if os.path.realpath(real) == real:
+            return Path(real)
+    except (ValueError, RecursionError):  # a null, a lone surrogate, an endless chain of links
+        pass
+    raise Denied("that is not a valid path")
