@@ -1,6 +1,7 @@
 """Which ignore files apply in a folder."""
 
 import os
+import sys
 from codecs import BOM_UTF8
 from collections.abc import Collection
 from pathlib import Path
@@ -13,6 +14,7 @@ from .patterns import Patterns
 _IGNORE_FILES = (".gitignore", ".ignore")  # the later one overrides
 RULE_SOURCES = frozenset({".git", *_IGNORE_FILES})
 _MAX_BYTES = 1_000_000
+_NAME_ENCODING = sys.getfilesystemencoding()
 
 
 class Rules(NamedTuple):
@@ -46,7 +48,8 @@ class Rules(NamedTuple):
 
     def ignores(self, path: str, is_folder: bool) -> bool:
         """Judge one entry, by its absolute path. Its folder must not be ignored itself."""
-        encoded = os.fsencode(path + "/" if is_folder else path)
+        # This runs for every file, where os.fsencode costs several times as much.
+        encoded = (path + "/" if is_folder else path).encode(_NAME_ENCODING, "surrogateescape")
         for prefix_length, patterns in self.layers:
             verdict = patterns.verdict(encoded[prefix_length:])
             if verdict is not None:

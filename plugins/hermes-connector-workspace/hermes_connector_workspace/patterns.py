@@ -1,7 +1,7 @@
 """The patterns of an ignore file, with git's meaning.
 
 They are matched against one entry, never against its parents, all at once and in linear time.
-pathspec does none of these, and so disagrees with git on lists such as `*.log`, `!docs`.
+pathspec's expressions also match all that lies below a path, and backtrack, so are not used.
 """
 
 import re
@@ -10,11 +10,10 @@ from contextlib import suppress
 from hermes_hookspecs import HermesError
 
 _MAX_MEMORY = 256 << 20
-_WITHOUT_TRAILING_SPACES = re.compile(rb"(?:\\.?|[^ \\]| +(?=[^ ]))*+")
 _TOKEN = re.compile(
     rb"""(?P<folders> (?<![^/]) \*{2,}/ ) | (?P<all> (?<![^/]) \*{2,}\Z ) | (?P<name> \*+ )
-       | (?P<one> \? ) | \[ (?P<set> [!^]?+ \]?+ (?: \[:\w+:\] | \\. | [^\]\\] )*+ ) \]
-       | (?P<broken> \[ | \\\Z ) | \\? (?P<literal> . )""",
+       | (?P<one> \? ) | \[ (?P<set> (?> [!^]? \]? (?: \[:\w+:\] | \\. | [^\]\\] )* )) \]
+       | (?P<broken> \[.* | \\\Z ) | \\? (?P<literal> . )""",
     re.VERBOSE | re.DOTALL,
 )
 _SET_MEMBER = re.compile(rb"(\[:\w+:\])|\\?(.)(?:-\\?(.))?", re.DOTALL)
@@ -52,7 +51,9 @@ class Patterns:
 
 
 def _expression(line: bytes) -> bytes:
-    pattern = b"".join(_WITHOUT_TRAILING_SPACES.findall(line)[:1])
+    pattern = line.rstrip(b" ")
+    if (len(pattern) - len(pattern.rstrip(b"\\"))) % 2:
+        pattern = line[: len(pattern) + 1]  # an escaped space stays
     glob = pattern.removesuffix(b"/")
     if not glob:
         return _NOTHING

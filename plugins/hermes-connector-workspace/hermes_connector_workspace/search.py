@@ -7,8 +7,6 @@ from typing import Any
 from hermes_hookspecs import InvalidInput
 from hermes_hookspecs.support.text import well_formed
 
-from .content import holds_private_key
-
 _SHOWN_BYTES = 300
 _BYTES_BEFORE_MATCH = 100
 # Capitals that are syntax, as in \S, \p{Greek}, \x4F and (?P<Name>, say nothing about case.
@@ -37,8 +35,6 @@ def compile_pattern(pattern: str) -> Any:
 def matching_lines(expression: Any, content: bytes) -> Iterator[tuple[int, str]]:
     """Yield the number and the text of each line with a match."""
     match = expression.search(content)
-    if not match or holds_private_key(content):
-        return
     number, counted_to = 1, 0
     while match:
         found_at = match.start()

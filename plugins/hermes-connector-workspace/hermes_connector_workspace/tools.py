@@ -7,6 +7,7 @@ from pydantic import Field
 from hermes_hookspecs import ToolResult, Workspace
 from hermes_hookspecs.support.paging import PAGE_LINES, page, page_of_file
 
+from .content import holds_private_key
 from .search import compile_pattern, matching_lines
 from .tree import Tree
 
@@ -42,6 +43,7 @@ class WorkspaceTools:
         results = (
             f"{tree.label(file)}:{number}: {line}"
             for file, content in tree.texts(top)
+            if expression.search(content) and not holds_private_key(content)
             for number, line in matching_lines(expression, content)
         )
         return ToolResult((page(results, start) or "[no matches]") + tree.omissions())
