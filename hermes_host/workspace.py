@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from hermes_hookspecs import Denied
+from hermes_hookspecs import Denied, InvalidInput
 
 _SECRET_NAME = re.compile(
     r"""
@@ -46,6 +46,14 @@ class Folder:
         """Say whether a walk must pass over this entry."""
         name = path.rpartition(os.sep)[2]
         return bool(_SECRET_NAME.fullmatch(name)) or path.casefold() == self._home
+
+
+def open_workspace(folder: str | os.PathLike[str] | None, home: Path) -> Folder:
+    """Return the folder, by default the working directory, or raise `InvalidInput`."""
+    path = Path(os.path.expanduser(folder or "."))
+    if not os.path.isdir(os.path.realpath(path)):
+        raise InvalidInput(f"the workspace {path} is not a folder")
+    return Folder(path, home)
 
 
 def _real_path(path: Path) -> Path:

@@ -1,5 +1,7 @@
 """Connectors: the tools that an employee works with."""
 
+import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -22,7 +24,7 @@ class Tool:
 
     name: str  # a verb; the model sees <connector>_<verb>
     description: str
-    parameters: Mapping[str, Any]  # the JSON Schema of an object
+    parameters: dict[str, Any]  # the JSON Schema of an object
     effect: Literal["read", "write"]  # a write runs only with the employee's permission
     run: Callable[[Mapping[str, Any]], ToolResult]  # validates the arguments itself
 
@@ -54,3 +56,34 @@ class Workspace(Protocol):
 
         `path` is absolute, in a real folder that is not hidden itself. Links are not followed.
         """
+
+
+def faults_of(connector: str, tools: Sequence[object]) -> list[str]:
+    """Say what is wrong with a connector's tools. The host wires none that has a fault."""
+    faults, names = [], set()
+    for tool in tools:
+        if not isinstance(tool, Tool):
+            faults.append(f"one of its tools is {type(tool).__name__}, not Tool")
+            continue
+        name = f"{connector}_{tool.name}"
+        rules = {
+            "a name of 1 to 64 letters, digits, '-' and '_'": re.fullmatch(
+                r"[\w-]{1,64}", name, re.A
+            ),
+            "a name of its own": name not in names,
+            "a description": isinstance(tool.description, str) and tool.description.strip(),
+            "the effect 'read' or 'write'": tool.effect in ("read", "write"),
+            "the JSON Schema of an object": _is_object_schema(tool.parameters),
+            "a function to run": callable(tool.run),
+        }
+        faults += [f"the tool {name} needs {rule}" for rule, kept in rules.items() if not kept]
+        names.add(name)
+    return faults
+
+
+def _is_object_schema(schema: object) -> bool:
+    try:
+        json.dumps(schema, allow_nan=False, ensure_ascii=False).encode()
+    except (TypeError, ValueError):
+        return False
+    return isinstance(schema, dict) and schema.get("type") == "object"

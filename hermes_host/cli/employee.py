@@ -1,0 +1,129 @@
+"""`hermes employee`."""
+
+import click
+
+from ..host import Host
+from . import run
+from .console import Console, say
+from .session import goal_option, reports, text_argument, workspace_option
+
+_TAG_COLOURS = {"observed": "green", "inferred": "cyan", "unknown": "yellow"}
+
+
+@click.group("employee")
+def command() -> None:
+    """List, write, check and explain employees.
+
+    \b
+    Example:
+      hermes employee new triager
+    """
+
+
+command.add_command(run.command)
+
+
+@command.command("list")
+@reports
+def list_(host: Host, console: Console) -> None:
+    """List the employees, broken ones too.
+
+    \b
+    Example:
+      hermes employee list --json
+    """
+    listed = host.employees.all()
+    for each in listed:
+        if each.error:
+            host.warn(each.error)
+    rows = ((each.id, each.status, each.name or "", each.path) for each in listed)
+    console.listing(listed, ("id", "status", "name", "file"), rows, "")
+
+
+@command.command()
+@click.argument("employee")
+@reports
+def show(host: Host, console: Console, employee: str) -> None:
+    """Show an employee, with every default filled in.
+
+    \b
+    Example:
+      hermes employee show reviewer
+    """
+    found = host.employees.get(employee)
+    console.report(found.as_json(), lambda: console.write(found.as_toml(), end=""))
+
+
+@command.command()
+@click.argument("employee_id", metavar="ID")
+@reports
+def new(host: Host, console: Console, employee_id: str) -> None:
+    """Write a commented employee file that runs as it is.
+
+    \b
+    Example:
+      $EDITOR "$(hermes employee new triager)"
+    """
+    employee = host.employees.new(employee_id)
+    console.report(employee.as_json(), lambda: console.write(str(employee.path)))
+    say(f'Edit it, then try: hermes run {employee.id} --goal "What is in this folder?"', "dim")
+
+
+@command.command()
+@click.argument("employee", required=False)
+@reports
+def check(host: Host, console: Console, employee: str | None) -> int:
+    """Find mistakes in one employee, or in all. Any error gives exit status 2.
+
+    \b
+    Example:
+      hermes employee check triager
+    """
+    return 2 if console.findings(host.employees.check(employee)) else 0
+
+
+@command.command()
+@click.argument("employee")
+@click.option("--online", is_flag=True, help="Really wire them.")
+@workspace_option
+@reports
+def connectors(
+    host: Host, console: Console, employee: str, online: bool, workspace: str | None
+) -> None:
+    """Say which connectors are wired, and why the others are not.
+
+    \b
+    Example:
+      hermes employee connectors reviewer --online
+    """
+    found = host.employees.connectors(employee, online=online, workspace=workspace)
+    rows = [(each.name, "wired", ", ".join(each.tools)) for each in found.wired]
+    rows += [(each.name, "unwired", each.reason) for each in found.unwired]
+    console.listing(found, ("connector", "state", "tools, or reason"), rows, "It declares none.")
+
+
+@command.command()
+@click.argument("employee")
+@goal_option
+@workspace_option
+@reports
+def explain(host: Host, console: Console, employee: str, goal: str, workspace: str | None) -> None:
+    """Walk through a turn in ten steps, calling nothing.
+
+    Each claim is observed (read from the employee's files), inferred (a default of the engine's)
+    or unknown.
+
+    \b
+    Example:
+      hermes employee explain reviewer --goal "Review the parser"
+    """
+    explanation = host.employees.explain(employee, text_argument(goal), workspace=workspace)
+
+    def show_steps() -> None:
+        for number, step in enumerate(explanation.steps, 1):
+            console.write(f"{number}. {step.title}", "bold")
+            for claim in step.claims:
+                console.write(f"   {claim.tag:9}", _TAG_COLOURS[claim.tag], end="")
+                console.write(claim.text)
+
+    console.report(explanation, show_steps)

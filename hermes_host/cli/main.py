@@ -1,0 +1,72 @@
+"""`hermes` itself. It imports a command only to run it, so that `--help` is quick."""
+
+import gc
+import os
+from importlib import import_module
+from typing import Any
+
+import click
+
+from .. import discovery
+
+# Each is `command` in the module of its name.
+BUILT_IN = {
+    "run": "Preview an employee's turn, or run it with --online.",
+    "employee": "List, write, check and explain employees.",
+    "skill": "List, show and check skills.",
+    "memory": "List, add and search what employees remember.",
+    "log": "Read past runs and their receipts.",
+}
+
+
+class Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_summaries())
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name in BUILT_IN:
+            command: click.Command = import_module(f"{__package__}.{name}").command
+            return command
+        from .session import plugin_command
+
+        return plugin_command(ctx, name, list(BUILT_IN))
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_summaries().items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from .session import errors_as_messages
+
+        with errors_as_messages(ctx):
+            return super().invoke(ctx)
+
+
+def _summaries() -> dict[str, str]:
+    points = [p for p in discovery.installed() if p.group == discovery.PREFIX + "commands"]
+    added = {p.name: discovery.about(p, "Summary") for p in points if p.name not in BUILT_IN}
+    return BUILT_IN | dict(sorted(added.items()))
+
+
+@click.group(cls=Root, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--home", metavar="DIR", help="Where Hermes keeps its files. [env: HERMES_HOST_HOME]")
+@click.option("--debug", is_flag=True, help="Show a traceback with an error.")
+@click.version_option(package_name="hermes-host", message="hermes-host %(version)s")
+def root(home: str | None, debug: bool) -> None:
+    """AI employees that cannot misreport their work.
+
+    \b
+    Nothing is spent or changed without --online. To begin:
+      hermes run reviewer --goal "What could go wrong in this code?"
+    """
+
+
+def main() -> None:
+    # Start-up makes many objects and little garbage, and the end need not collect any.
+    gc.set_threshold(200_000)
+    # Else pydantic would scan every installed distribution a second time.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    try:
+        root()
+    finally:
+        gc.freeze()

@@ -1,0 +1,107 @@
+"""What all commands share: the host, the common options, and errors without tracebacks."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+import click
+
+from hermes_hookspecs import HermesError, InvalidInput
+
+from ..host import Host
+from ..spelling import suggestion
+from .console import Console, say, warn
+
+NEEDS_A_PERSON = 3
+
+goal_option = click.option(
+    "--goal", required=True, metavar="TEXT", help="What to do; - reads standard input."
+)
+workspace_option = click.option(
+    "--workspace", metavar="DIR", help="The folder to work in. [default: the working directory]"
+)
+
+
+def limit_option(default: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    limits = click.IntRange(1, 10**9)
+    return click.option("--limit", type=limits, metavar="N", default=default, show_default=True)
+
+
+def reports(function: Callable[..., int | None]) -> Callable[..., None]:
+    """Give a command `--json`, `--home` and `--debug`, and pass it the host and a console.
+
+    What it returns is the exit status.
+    """
+
+    @click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+    @click.option("--home", metavar="DIR", help="Where Hermes keeps its files.")
+    @click.option("--debug", is_flag=True, help="Show a traceback with an error.")
+    @wraps(function)
+    def command(as_json: bool, home: str | None, debug: bool, **parameters: Any) -> None:
+        context = click.get_current_context()
+        common = context.find_root().params
+        common.update(home=home or common["home"], debug=debug or common["debug"])
+        context.meta["console"] = console = Console(as_json)
+        context.exit(function(host_of(context), console, **parameters) or 0)
+
+    return command
+
+
+def host_of(context: click.Context) -> Host:
+    root = context.find_root()
+    if not isinstance(root.obj, Host):
+        root.obj = Host(root.params.get("home"), warn=warn)
+    return root.obj
+
+
+def text_argument(text: str) -> str:
+    """Return the text, or standard input for "-"."""
+    if text != "-":
+        return text
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise InvalidInput("standard input is not UTF-8 text") from error
+
+
+def plugin_command(context: click.Context, name: str, built_in: list[str]) -> click.Command | None:
+    """Load the one plugin that supplies this command."""
+    from ..plugin import COMMAND
+
+    registry = host_of(context).registry
+    if not any(plugin.kind is COMMAND and plugin.name == name for plugin in registry.plugins):
+        if context.resilient_parsing:
+            return None
+        known = [*built_in, *registry.names(COMMAND)]
+        raise click.UsageError(f"there is no command '{name}'{suggestion(name, known)}", context)
+    context.meta["plugin"] = plugin = registry.select(COMMAND, name)
+    return registry.supply(COMMAND, plugin, name)
+
+
+@contextmanager
+def errors_as_messages(context: click.Context) -> Iterator[None]:
+    try:
+        yield
+    except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+        raise
+    except Exception as error:
+        if context.params["debug"]:
+            raise
+        from ..redaction import Redactor
+
+        message = Redactor(os.environ)(_message(error, context.meta.get("plugin")))
+        for line in message.splitlines():
+            say(f"error: {line}", "red")
+        if (console := context.meta.get("console")) and console.as_json:
+            console.json({"error": message})
+        context.exit(2 if isinstance(error, InvalidInput) else 1)
+
+
+def _message(error: Exception, plugin: object) -> str:
+    if isinstance(error, HermesError | OSError):
+        return str(error)
+    culprit = f"the plugin {plugin} is broken" if plugin else "Hermes met a fault of its own"
+    return f"{culprit}: {type(error).__name__}: {error} (--debug shows where)"

@@ -1,0 +1,100 @@
+"""config.toml: the host's own settings, and a table for each plugin."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from hermes_hookspecs import InvalidInput
+
+from .names import split_model
+from .spelling import suggestion
+from .validation import Table, read_toml, validate
+
+
+def checked_by(check: Callable[[str], str]) -> AfterValidator:
+    """Use one of the host's own checks on a field."""
+
+    def validator(text: str) -> str:
+        try:
+            return check(text)
+        except InvalidInput as error:
+            raise ValueError(str(error)) from None
+
+    return AfterValidator(validator)
+
+
+def _by_lower_name(tables: dict[str, Any]) -> dict[str, Any]:
+    folded = {name.lower(): table for name, table in tables.items()}
+    if len(folded) < len(tables):
+        raise ValueError("two names differ only in letter case")
+    return folded
+
+
+def _skill_tables(tables: dict[str, Any]) -> dict[str, Any]:
+    for key, value in tables.items():
+        if key == "paths":
+            if not isinstance(value, list) or not all(isinstance(path, str) for path in value):
+                raise ValueError('paths must be a list, such as ["~/skills"]')
+        elif not isinstance(value, dict):
+            raise ValueError(f"unknown key '{key}'{suggestion(key, ['paths'])}")
+    return tables
+
+
+ModelName = Annotated[str, checked_by(lambda name: "/".join(split_model(name)))]
+PluginTables = Annotated[dict[str, dict[str, Any]], AfterValidator(_by_lower_name)]
+Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class ModelSettings(Table):
+    """What the price list does not know, or has wrong. Prices are for a million tokens."""
+
+    context: int | None = Field(None, gt=0)
+    input_usd: Price | None = None
+    output_usd: Price | None = None
+
+    @model_validator(mode="after")
+    def _both_prices(self) -> Self:
+        if (self.input_usd is None) != (self.output_usd is None):
+            raise ValueError("give both input_usd and output_usd")
+        return self
+
+
+class Config(Table):
+    model: ModelName | None = None
+    ledger: str = "sqlite"
+    substore: str = "jsonl"
+    sandbox: str | None = None
+    disabled_plugins: list[str] = Field([])
+    models: dict[ModelName, ModelSettings] = Field({})
+
+    skills: Annotated[
+        dict[str, Any], AfterValidator(_by_lower_name), AfterValidator(_skill_tables)
+    ] = Field({})
+    connectors: PluginTables = Field({})
+    substores: PluginTables = Field({})
+    ledgers: PluginTables = Field({})
+    providers: PluginTables = Field({})
+    commands: PluginTables = Field({})
+    observers: PluginTables = Field({})
+
+    def tables(self, group: str) -> dict[str, dict[str, Any]]:
+        """Return the settings of one kind of plugin, by name."""
+        return {k: v for k, v in getattr(self, group).items() if isinstance(v, dict)}
+
+    def key_variables(self) -> list[str]:
+        """Return the variables that hold keys: the values of settings whose names end in `_env`."""
+        groups = (self.connectors, self.providers, self.substores, self.ledgers, self.observers)
+        return [
+            value
+            for tables in groups
+            for table in tables.values()
+            for key, value in table.items()
+            if key.endswith("_env") and isinstance(value, str)
+        ]
+
+
+def load_config(path: Path) -> Config:
+    """Read the file. Without one, every setting has its default."""
+    return validate(Config, read_toml(path), path) if path.exists() else Config.model_construct()

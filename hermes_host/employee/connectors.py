@@ -1,0 +1,125 @@
+"""Turns the connectors that an employee declares into tools, or into reasons why not."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from hermes_hookspecs import HermesError, Tool, ToolResult, Unavailable, Workspace
+from hermes_hookspecs.connectors import faults_of
+
+from ..plugin import CONNECTOR, BrokenPlugin, Plugin
+from ..workspace import open_workspace
+
+if TYPE_CHECKING:
+    from ..host import Host, Warn
+    from .definition import Employee
+
+OWN_PREFIXES = ("memory", "skill")  # of the host's own tools
+
+
+@dataclass(frozen=True)
+class Link:
+    """One declared connector."""
+
+    name: str
+    plugin: Plugin | None = None
+    tools: Sequence[Tool] = ()  # under the names that the model sees
+    pending: bool = False  # it has more tools, known only once it is connected
+    reason: str | None = None  # why it cannot be wired
+
+
+@dataclass(frozen=True)
+class Wired:
+    name: str
+    plugin: str
+    tools: list[str]
+
+
+@dataclass(frozen=True)
+class Unwired:
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Connectors:
+    """Every declared connector, once, in declared order."""
+
+    wired: list[Wired]
+    unwired: list[Unwired]
+
+
+def link_connectors(
+    host: Host, employee: Employee, workspace: Workspace, warn: Warn, online: ExitStack | None
+) -> list[Link]:
+    """Resolve each connector. Only with `online` do they connect, and stay so until it closes."""
+    links: list[Link] = []
+    for name in employee.connectors:
+        try:
+            link = _link(host, name, workspace, warn, online)
+            taken = {tool.name for other in links for tool in other.tools}
+            if clash := taken.intersection(tool.name for tool in link.tools):
+                raise Unavailable(f"another connector has the tool {min(clash)}; rename one")
+            links.append(link)
+        except HermesError as error:
+            links.append(Link(name, reason=host.redact(str(error))))
+    return links
+
+
+def _link(
+    host: Host, name: str, workspace: Workspace, warn: Warn, online: ExitStack | None
+) -> Link:
+    plugin = host.registry.select(CONNECTOR, name)
+    if name in OWN_PREFIXES:
+        raise Unavailable(f"the name '{name}' is the host's; use another, with kind = \"{name}\"")
+    connector = host.registry.supply(CONNECTOR, plugin, name, workspace=workspace)
+    with plugin.guard():
+        tools = list(connector.tools)
+        if connector.connect and online is not None:
+            tools += online.enter_context(plugin.entered(connector.connect, warn))
+        if faults := faults_of(name, tools):
+            raise BrokenPlugin(plugin, faults[0])
+    named = [replace(t, name=f"{name}_{t.name}", run=partial(_run, plugin, t)) for t in tools]
+    return Link(name, plugin, named, pending=connector.connect is not None and online is None)
+
+
+def _run(plugin: Plugin, tool: Tool, arguments: Mapping[str, Any]) -> ToolResult:
+    with plugin.guard():
+        return plugin.expect(tool.run(arguments), ToolResult)
+
+
+def report_connectors(
+    host: Host, employee: Employee, folder: str | os.PathLike[str] | None, online: bool
+) -> Connectors:
+    """Wire the connectors, say how that went, and let them go."""
+    workspace = open_workspace(folder, host.home)
+    with ExitStack() as stack:
+        links = link_connectors(host, employee, workspace, host.warn, stack if online else None)
+    if not online:
+        return Connectors([], [_offline(host, link, workspace) for link in links])
+    return Connectors(
+        [
+            Wired(link.name, link.plugin.distribution, [tool.name for tool in link.tools])
+            for link in links
+            if link.plugin
+        ],
+        [Unwired(link.name, link.reason) for link in links if link.reason is not None],
+    )
+
+
+def _offline(host: Host, link: Link, workspace: Workspace) -> Unwired:
+    """The `offline` connector gives the verdict; the host adds what `--online` would meet."""
+    verdict = "not wired"
+    try:
+        plugin = host.registry.select(CONNECTOR, "offline")
+        host.registry.supply(CONNECTOR, plugin, "offline", workspace=workspace)
+    except HermesError as error:
+        verdict = str(error)
+    if link.plugin:
+        return Unwired(link.name, f"{verdict}; with --online, {link.plugin.distribution} serves it")
+    return Unwired(link.name, f"{verdict}; and {link.reason}")

@@ -1,0 +1,142 @@
+"""The employees of a home."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from string import Template
+from typing import TYPE_CHECKING
+
+from hermes_hookspecs import HermesError, InvalidInput
+
+from ..names import plain_name
+from ..spelling import suggestion
+from .definition import Employee, Limits, load_employee
+
+if TYPE_CHECKING:
+    from ..finding import Finding
+    from ..host import Host
+    from .connectors import Connectors
+    from .explain import Explanation
+
+Reference = str | os.PathLike[str]  # an id, or the path of a file
+
+_HERE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Listed:
+    """An employee's file, whether or not it loads."""
+
+    id: str
+    name: str | None
+    path: str
+    status: str  # ok or broken
+    error: str | None = None
+
+
+class Employees:
+    """Finds, writes and examines employees."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self.folder = host.home / "employees"
+
+    def ids(self) -> list[str]:
+        return sorted(self._files())
+
+    def all(self) -> list[Listed]:
+        """Return every employee. One that is broken is listed with its error."""
+        listed = []
+        for employee_id, paths in sorted(self._files().items()):
+            try:
+                name = _load_one(paths).name or employee_id
+                listed.append(Listed(employee_id, name, str(paths[0]), "ok"))
+            except InvalidInput as error:
+                listed.append(Listed(employee_id, None, str(paths[0]), "broken", str(error)))
+        return listed
+
+    def get(self, reference: Reference) -> Employee:
+        """Load an employee by its id, or from a path."""
+        text = os.fspath(reference)
+        if text.lower().endswith(".toml") or Path(text).name != text:
+            return load_employee(Path(text).expanduser().absolute())
+        files = self._files()
+        if text.lower() not in files:
+            hint = suggestion(text, files)
+            raise InvalidInput(f"there is no employee '{text}' in {self.folder}{hint}")
+        return _load_one(files[text.lower()])
+
+    def outside_file(self, employee: Employee) -> str | None:
+        """Return its path if it is not this home's own, since two such files may share an id."""
+        inside = employee.path.parent.resolve() in (self.folder.resolve(), _HERE.resolve())
+        return None if inside else str(employee.path.resolve())
+
+    def how_to_bind(self, agent: str, substore: str) -> str | None:
+        """If no employee would see these records, say so, with the line to add."""
+        files = self._files()
+        for paths in sorted(files.values(), key=lambda paths: paths != files.get(agent)):
+            with suppress(InvalidInput):
+                employee = _load_one(paths)
+                if agent in employee.agents and substore in employee.memory.substores:
+                    return None
+        where = files[agent][0] if agent in files else "an employee's file"
+        return (
+            f"no employee binds these records. Under [memory] in {where}, add: "
+            f'substores = ["{substore}"] and agents = ["{agent}"]'
+        )
+
+    def new(self, employee_id: str) -> Employee:
+        """Write a commented file that runs as it is."""
+        employee_id = plain_name(employee_id.removesuffix(".toml"))
+        path = self.folder / f"{employee_id}.toml"
+        if taken := [p for p in self._files().get(employee_id, ()) if p.parent == self.folder]:
+            raise InvalidInput(f"{taken[0]} exists already; edit it, or choose another id")
+        limits = "\n".join(f"# {key} = {each.default}" for key, each in Limits.model_fields.items())
+        template = Template((_HERE / "template.toml").read_text(encoding="utf-8"))
+        self._host.prepare_home()
+        try:
+            self.folder.mkdir(exist_ok=True)
+            with path.open("x", encoding="utf-8") as file:
+                file.write(template.substitute(id=employee_id, limits=limits))
+        except OSError as error:
+            raise HermesError(f"cannot write {path}: {error.strerror}") from error
+        return load_employee(path)
+
+    def check(self, reference: Reference | None = None) -> list[Finding]:
+        """Find what is wrong with one employee, or with all."""
+        from .check import check_employee
+
+        references = self.ids() if reference is None else [reference]
+        return [finding for each in references for finding in check_employee(self._host, each)]
+
+    def connectors(
+        self, reference: Reference, *, online: bool = False, workspace: Reference | None = None
+    ) -> Connectors:
+        """Say which of its connectors are wired, and why the others are not."""
+        from .connectors import report_connectors
+
+        return report_connectors(self._host, self.get(reference), workspace, online)
+
+    def explain(
+        self, reference: Reference, goal: str, *, workspace: Reference | None = None
+    ) -> Explanation:
+        """Walk through the turn that this goal would start."""
+        from .explain import explain
+
+        return explain(self._host, reference, goal, workspace)
+
+    def _files(self) -> dict[str, list[Path]]:
+        files: dict[str, list[Path]] = {}
+        for entry in sorted(os.listdir(self.folder)) if self.folder.is_dir() else ():
+            if entry.lower().endswith(".toml") and not entry.startswith("."):
+                files.setdefault(entry[:-5].lower(), []).append(self.folder / entry)
+        return {"reviewer": [_HERE / "reviewer.toml"]} | files
+
+
+def _load_one(paths: list[Path]) -> Employee:
+    if len(paths) > 1:
+        raise InvalidInput(f"{paths[0]} and {paths[1]} have the same id; rename one")
+    return load_employee(paths[0])

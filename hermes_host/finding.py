@@ -1,0 +1,13 @@
+"""What a check reports."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One line of a check. The text of a warning or an error includes the fix."""
+
+    subject: str
+    level: Literal["ok", "warning", "error"]
+    text: str

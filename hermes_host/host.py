@@ -1,0 +1,157 @@
+"""The front door: one home, its settings and its plugins."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import platformdirs
+
+from hermes_hookspecs import HermesError, Observer, Record, Run
+
+if TYPE_CHECKING:
+    from .config import Config
+    from .employee.roster import Employees
+    from .employee.skills import Skills
+    from .log import Log
+    from .memory.memory import Memory
+    from .redaction import Redactor
+    from .registry import Registry
+
+Warn = Callable[[str], object]
+
+
+def _log(text: str) -> None:
+    import logging
+
+    logging.getLogger("hermes").warning(text)
+
+
+class Host:
+    """Does all that the `hermes` command does. Making one reads and writes nothing.
+
+    `plugins` maps ids such as "connector:jira" to modules or objects that take the place of
+    installed plugins. `warn` hears of whatever is skipped outside a turn; a turn's own warnings
+    are in its result.
+    """
+
+    # Each part is imported when it is first used, so that a command pays only for what it does.
+
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        plugins: Mapping[str, object] | None = None,
+        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+        warn: Warn = _log,
+    ) -> None:
+        chosen = home or os.environ.get("HERMES_HOST_HOME")
+        folder = chosen or platformdirs.user_data_dir("hermes-host", appauthor=False)
+        self.home = Path(folder).expanduser().absolute()
+        self.clock = clock
+        self.warn = warn
+        self._given_plugins = plugins or {}
+
+    def run(
+        self,
+        employee: str | os.PathLike[str],
+        goal: str,
+        *,
+        online: bool = False,
+        model: str | None = None,
+        workspace: str | os.PathLike[str] | None = None,
+        memory_write: bool = True,
+        resume: str | None = None,
+        on_event: Observer | None = None,
+        on_text: Callable[[str], object] | None = None,
+    ) -> Run:
+        """Preview one turn or, with `online`, run it.
+
+        What keeps a turn from starting raises `HermesError`. Once it has started, the result's
+        `status` and `reason` say how it ended.
+        """
+        from .turn.plan import make_order
+        from .turn.preview import preview
+        from .turn.turn import take_turn
+
+        order = make_order(self, employee, goal, model, workspace, resume, memory_write)
+        return take_turn(self, order, on_event, on_text) if online else preview(self, order)
+
+    def search(
+        self, query: str, *, agent: str, substores: Sequence[str] = (), limit: int = 10
+    ) -> list[Record]:
+        """Return an agent's records that best match `query`, from `substores` or from all."""
+        return self.memory.search(query, [agent], self.memory.chosen(substores), limit)
+
+    @cached_property
+    def employees(self) -> Employees:
+        """The `employee` commands."""
+        from .employee.roster import Employees
+
+        return Employees(self)
+
+    @cached_property
+    def skills(self) -> Skills:
+        """The `skill` commands."""
+        from .employee.skills import Skills
+
+        return Skills(self)
+
+    @cached_property
+    def memory(self) -> Memory:
+        """The `memory` commands."""
+        from .memory.memory import Memory
+
+        return Memory(self, self.warn)
+
+    @cached_property
+    def log(self) -> Log:
+        """The `log` commands."""
+        from .log import Log
+
+        return Log(self)
+
+    @cached_property
+    def config(self) -> Config:
+        """config.toml, validated."""
+        from .config import load_config
+
+        return load_config(self.config_path)
+
+    @property
+    def config_path(self) -> Path:
+        return self.home / "config.toml"
+
+    @cached_property
+    def redact(self) -> Redactor:
+        """A function that takes the secrets out of a text."""
+        from .redaction import Redactor
+
+        return Redactor(os.environ, self.config.key_variables())
+
+    @cached_property
+    def registry(self) -> Registry:
+        from .registry import Registry
+
+        return Registry(self.config, self.config_path, self._given_plugins)
+
+    def now(self) -> str:
+        """The clock's time, as records spell it."""
+        return self.clock().astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+    def prepare_home(self) -> None:
+        """Before a write: make the home, and keep other users out of one that was made by hand."""
+        try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise HermesError(f"cannot make the home {self.home}: {error.strerror}") from error
+        mode = self.home.stat().st_mode
+        if mode & 0o077 and not mode & stat.S_ISVTX:  # a sticky folder is shared on purpose
+            with suppress(PermissionError):
+                self.home.chmod(mode & 0o700)

@@ -1,0 +1,61 @@
+"""The ledger, as the host reads and writes it."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from hermes_hookspecs import InvalidInput, Receipt, Run
+
+from .plugin import LEDGER
+
+if TYPE_CHECKING:
+    from .host import Host
+
+
+class Log:
+    """Past and running turns."""
+
+    def __init__(self, host: Host) -> None:
+        name = host.config.ledger.lower()
+        self._warn = host.warn
+        self._plugin = host.registry.select(LEDGER, name)
+        self._ledger = host.registry.supply(LEDGER, self._plugin, name, home=host.home)
+
+    def newest(self, employee: str | None = None, limit: int = 20) -> list[Run]:
+        """Return runs, the last begun first."""
+        employee = employee and employee.lower()
+        with self._plugin.guard():
+            runs = [self._settled(run) for run in self._ledger.newest(employee, limit)]
+        return [run for run in runs if employee in (None, run.employee)]
+
+    def get(self, run_id: str, employee: str | None = None) -> Run:
+        """Return one run. The id "last" means the newest, of `employee` if one is given."""
+        run_id = run_id.strip().lower()
+        with self._plugin.guard():
+            found = self.newest(employee, 1) if run_id == "last" else [self._ledger.get(run_id)]
+            if not found or found[0] is None:
+                raise InvalidInput(f"there is no run '{run_id}'; see `hermes log list`")
+            return self._settled(found[0])
+
+    def _settled(self, stored: object) -> Run:
+        """A killed process cannot record its own end, so a reader works it out."""
+        run = self._plugin.expect(stored, Run)
+        if run.status != "running" or self._ledger.is_held(run.id):
+            return run
+        run = self._plugin.expect(self._ledger.get(run.id), Run)  # it may have just ended well
+        if run.status != "running":
+            return run
+        return replace(run, status="stopped", reason="its process ended before the turn did")
+
+    def save(self, run: Run) -> None:
+        with self._plugin.guard():
+            self._ledger.save(run)
+
+    def save_receipt(self, run_id: str, receipt: Receipt) -> None:
+        with self._plugin.guard():
+            self._ledger.save_receipt(run_id, receipt)
+
+    def hold(self, run_id: str) -> AbstractContextManager[object]:
+        return self._plugin.entered(lambda: self._ledger.hold(run_id), self._warn)

@@ -1,0 +1,116 @@
+"""One plugin, and the boundary that keeps its faults its own."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, Generic, TypeVar
+
+import click
+import msgspec
+
+import hermes_hookspecs as contract
+from hermes_hookspecs import HermesError
+
+T = TypeVar("T")
+
+
+class BrokenPlugin(HermesError):
+    """A plugin broke the contract."""
+
+    def __init__(self, plugin: "Plugin", cause: str) -> None:
+        super().__init__(f"the plugin {plugin} is broken: {cause}")
+        self.cause = cause
+
+
+@dataclass(frozen=True)
+class Kind(Generic[T]):
+    """A kind of plugin, whose hook returns a `T`."""
+
+    name: str
+    group: str  # of entry points, and of tables in config.toml
+    returns: Any
+
+    @property
+    def hook(self) -> str:
+        return f"hermes_{self.name}"
+
+
+SKILLS: Kind[contract.SkillSource] = Kind("skills", "skills", contract.SkillSource)
+CONNECTOR: Kind[contract.Connector] = Kind("connector", "connectors", contract.Connector)
+SUBSTORE: Kind[contract.Substore] = Kind("substore", "substores", contract.Substore)
+LEDGER: Kind[contract.Ledger] = Kind("ledger", "ledgers", contract.Ledger)
+PROVIDER: Kind[contract.Provider] = Kind("provider", "providers", contract.Provider)
+COMMAND: Kind[click.Command] = Kind("command", "commands", click.Command)
+OBSERVER: Kind[contract.Observer] = Kind("observer", "observers", Callable)
+
+KINDS: dict[str, Kind[Any]] = {
+    kind.name: kind for kind in (SKILLS, CONNECTOR, SUBSTORE, LEDGER, PROVIDER, COMMAND, OBSERVER)
+}
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """A plugin that was found. Nothing of it runs until `load` is called."""
+
+    kind: Kind[Any]
+    name: str
+    load: Callable[[], object]
+    about: Callable[[str], str]  # a field of its distribution's metadata
+
+    @property
+    def id(self) -> str:
+        return f"{self.kind.name}:{self.name}"
+
+    @property
+    def distribution(self) -> str:
+        return self.about("Name")
+
+    def __str__(self) -> str:
+        return f"{self.id} ({self.distribution})"
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Run the plugin's code. Whatever goes wrong in it comes out as a `HermesError`."""
+        try:
+            yield
+        except HermesError:
+            raise
+        except SystemExit as error:
+            raise BrokenPlugin(self, f"it called sys.exit({error.code!r})") from error
+        except Exception as error:
+            raise BrokenPlugin(self, f"{type(error).__name__}: {error}") from error
+
+    @contextmanager
+    def entered(
+        self, manager: Callable[[], AbstractContextManager[T]], warn: Callable[[str], object]
+    ) -> Iterator[T]:
+        """Use the plugin's context manager. It can neither hide an error nor add one."""
+        stack = ExitStack()
+        with self.guard():
+            value = stack.enter_context(manager())
+        try:
+            yield value
+        finally:
+            try:
+                with self.guard():
+                    stack.close()
+            except HermesError as error:
+                warn(str(error))
+
+    def expect(self, value: object, expected: type[T]) -> T:
+        """Return a copy of what the plugin gave, checked down to the types of its fields."""
+        if not isinstance(value, expected):
+            raise BrokenPlugin(self, f"it gave {type(value).__name__}, not {expected.__name__}")
+        try:
+            return msgspec.convert(_unpacked(value), expected)
+        except msgspec.ValidationError as error:
+            raise BrokenPlugin(self, f"it gave a wrong {expected.__name__}: {error}") from error
+
+
+def _unpacked(value: Any) -> Any:
+    """msgspec trusts an instance of the right class, and checks only what it builds itself."""
+    if is_dataclass(value):
+        return {field.name: _unpacked(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, list | tuple) and any(map(is_dataclass, value)):
+        return [_unpacked(item) for item in value]
+    return value

@@ -1,0 +1,172 @@
+"""Selects plugins by name and loads them on first use. The only module that calls pluggy."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Mapping
+from contextlib import redirect_stdout
+from functools import partial
+from pathlib import Path
+from threading import RLock
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pluggy
+
+from hermes_hookspecs import CONTRACT_VERSION, HermesError, InvalidInput, Unavailable, hooks
+
+from . import discovery
+from .plugin import KINDS, BrokenPlugin, Kind, Plugin
+from .spelling import suggestion
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from .config import Config
+
+T = TypeVar("T")
+
+
+class Registry:
+    """The plugins of one host."""
+
+    def __init__(self, config: Config, config_path: Path, given: Mapping[str, object]) -> None:
+        self._config = config
+        self._config_path = config_path
+        self._manager = pluggy.PluginManager("hermes")
+        self._manager.add_hookspecs(hooks)
+        self._loaded: dict[Plugin, object] = {}
+        self._lock = RLock()
+        kinds = {discovery.PREFIX + kind.group: kind for kind in KINDS.values()}
+        points = discovery.installed()
+        found = (
+            Plugin(kinds[p.group], p.name.lower(), p.load, partial(discovery.about, p))
+            for p in points
+            if p.group in kinds
+        )
+        self.strays = [point for point in points if point.group not in kinds]
+        self.plugins = [plugin for plugin in found if plugin.id not in given]
+        self.plugins += [_given(plugin_id, module) for plugin_id, module in given.items()]
+
+    def names(self, kind: Kind[Any]) -> list[str]:
+        """Return the names that enabled plugins of this kind supply, sorted."""
+        return sorted({p.name for p in self.plugins if p.kind is kind and not self.is_disabled(p)})
+
+    def is_disabled(self, plugin: Plugin) -> bool:
+        return any(
+            entry == plugin.id if ":" in entry else same_distribution(entry, plugin.distribution)
+            for entry in self._config.disabled_plugins
+        )
+
+    def select(self, kind: Kind[Any], name: str, default: str | None = None) -> Plugin:
+        """Return the plugin that serves `name`: its table's `kind`, else `default` or itself."""
+        wanted = str(self._table(kind, name).get("kind") or default or name).lower()
+        named = [p for p in self.plugins if p.kind is kind and p.name == wanted]
+        enabled = [plugin for plugin in named if not self.is_disabled(plugin)]
+        if len(enabled) == 1:
+            return enabled[0]
+        if enabled:
+            rivals = " and ".join(sorted(plugin.distribution for plugin in enabled))
+            raise HermesError(
+                f"{rivals} both supply the {kind.name} '{wanted}'; "
+                "choose with `hermes plugin disable DISTRIBUTION`"
+            )
+        if named:
+            raise Unavailable(f"{named[0]} is disabled; run `hermes plugin enable {named[0].id}`")
+        known = {*self.names(kind), *self._config.tables(kind.group)} - {wanted, name}
+        raise Unavailable(
+            f"no installed plugin supplies the {kind.name} '{wanted}' "
+            f"(hermes-{kind.name}-{wanted} would){suggestion(wanted, known)}"
+        )
+
+    def supply(self, kind: Kind[T], plugin: Plugin, name: str, **arguments: object) -> T:
+        """Call the plugin's hook with the settings in the table `name`."""
+        settings = self.settings(plugin, name)
+        supplied = self._call(plugin, kind.hook, name=name, settings=settings, **arguments)
+        if not isinstance(supplied, kind.returns):
+            given, wanted = type(supplied).__name__, kind.returns.__name__
+            raise BrokenPlugin(plugin, f"{kind.hook} returned {given}, which is no {wanted}")
+        return supplied  # type: ignore[no-any-return]
+
+    def settings_model(self, plugin: Plugin) -> type[BaseModel] | None:
+        model = self._call(plugin, "hermes_settings")
+        if model is None:
+            return None
+        from pydantic import BaseModel
+
+        if isinstance(model, type) and issubclass(model, BaseModel):
+            return model
+        raise BrokenPlugin(plugin, "hermes_settings must return a pydantic model class")
+
+    def settings(self, plugin: Plugin, name: str) -> BaseModel | None:
+        """Validate the table `name` against the plugin's model."""
+        table = {k: v for k, v in self._table(plugin.kind, name).items() if k != "kind"}
+        model = self.settings_model(plugin)
+        under = f"{plugin.kind.group}.{name}"
+        if model is None:
+            if table:
+                raise InvalidInput(
+                    f"{self._config_path}: unknown key '{under}.{next(iter(table))}'; "
+                    f"{plugin.id} has no settings"
+                )
+            return None
+        from .validation import validate
+
+        with plugin.guard():
+            return validate(model, table, self._config_path, under)
+
+    def _table(self, kind: Kind[Any], name: str) -> dict[str, Any]:
+        return self._config.tables(kind.group).get(name, {})
+
+    def _call(self, plugin: Plugin, hook: str, **arguments: object) -> object:
+        with self._lock:
+            if plugin not in self._loaded:
+                try:
+                    self._loaded[plugin] = self._load(plugin)
+                except HermesError as error:  # kept, since a second import would not repeat it
+                    self._loaded[plugin] = error
+            if isinstance(module := self._loaded[plugin], HermesError):
+                raise module
+            others = [other for other in self._manager.get_plugins() if other is not module]
+            caller = self._manager.subset_hook_caller(hook, remove_plugins=others)
+            with plugin.guard():
+                return caller(**arguments)
+
+    def _load(self, plugin: Plugin) -> object:
+        printed = io.StringIO()
+        with plugin.guard(), redirect_stdout(printed):
+            module = plugin.load()
+        if printed.getvalue():
+            raise BrokenPlugin(plugin, "it prints while it loads, which would corrupt output")
+        version = getattr(module, "HERMES_CONTRACT", 1)
+        if version != CONTRACT_VERSION:
+            cause = f"it is made for contract {version}, and this Hermes has {CONTRACT_VERSION}"
+            raise BrokenPlugin(plugin, cause)
+        self._register(plugin, module)
+        return module
+
+    def _register(self, plugin: Plugin, module: object) -> None:
+        with plugin.guard():
+            try:
+                if not self._manager.is_registered(module):  # one module may supply two kinds
+                    self._manager.register(module, f"{plugin.id} #{len(self._loaded)}")
+                self._manager.check_pending()
+            except pluggy.PluginValidationError as error:
+                if self._manager.is_registered(module):
+                    self._manager.unregister(module)
+                raise BrokenPlugin(plugin, " ".join(str(error).split())) from error
+        implemented = {caller.name for caller in self._manager.get_hookcallers(module) or ()}
+        if plugin.kind.hook not in implemented:
+            raise BrokenPlugin(plugin, f"it has no {plugin.kind.hook} marked with @hookimpl")
+
+
+def same_distribution(one: str, other: str) -> bool:
+    """Compare names as installers do."""
+    return re.split(r"[-_.]+", one.lower()) == re.split(r"[-_.]+", other.lower())
+
+
+def _given(plugin_id: str, module: object) -> Plugin:
+    kind, _, name = plugin_id.partition(":")
+    if kind not in KINDS or not name:
+        raise InvalidInput(f"'{plugin_id}' is not KIND:NAME{suggestion(kind, KINDS)}")
+    return Plugin(KINDS[kind], name, lambda: module, lambda field: {"Name": "given"}.get(field, ""))

@@ -1,0 +1,98 @@
+"""The messages of a turn: one growing list, which sheds old results when it must."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from hermes_hookspecs import InvalidInput, Message, Receipt, Run, Tool, ToolCall
+
+from .own_tools import MEMORY_SEARCH
+from .prompt import Prompt, estimate_tokens, show_tools
+
+if TYPE_CHECKING:
+    from ..employee.definition import Employee
+    from ..host import Host
+
+_SHED = "[This result was dropped to fit the context. Call again, for less, if you need it.]"
+_STALE = "[Memory may have changed since. Search again if you need this.]"
+_NEVER_RAN = "The turn ended before this call ran."
+
+
+class Conversation:
+    """What is sent to the model at each step."""
+
+    def __init__(self, prompt: Prompt, tools: Sequence[Tool], earlier: Sequence[Run]) -> None:
+        self.system = prompt.system
+        self.tools = tools
+        self._earlier = [message for run in earlier for message in _replayed(run)]
+        self.messages = [*self._earlier, Message("user", prompt.user)]
+        self._overhead = estimate_tokens(self.system + (show_tools(tools) if tools else ""))
+
+    def earlier_text(self) -> str:
+        return "".join(map(text_of, self._earlier))
+
+    def tokens(self) -> int:
+        """Estimate the size of the next request."""
+        return self._overhead + sum(estimate_tokens(text_of(each)) for each in self.messages)
+
+    def calibrate(self, counted: int) -> None:
+        """Learn from the provider's count of what was just sent, where the estimate fell short."""
+        self._overhead += max(0, counted - self.tokens())
+
+    def add_result(self, call: ToolCall, receipt: Receipt) -> None:
+        self.messages.append(_result(call, receipt))
+
+    def shed(self, target: int) -> int:
+        """Drop tool results, oldest first, until about `target` tokens are left. Count them."""
+        excess, shed = self.tokens() - target, 0
+        for index, message in enumerate(self.messages):
+            if excess > 0 and message.role == "tool" and len(message.text) > len(_SHED):
+                excess -= estimate_tokens(message.text) - estimate_tokens(_SHED)
+                self.messages[index] = replace(message, text=_SHED)
+                shed += 1
+        if shed:  # signed thinking is void once anything before it changes
+            self.messages = [replace(message, native=None) for message in self.messages]
+        return shed
+
+
+def text_of(message: Message) -> str:
+    return message.text + "".join(call.name + call.arguments for call in message.calls)
+
+
+def earlier_runs(host: Host, employee: Employee, run_id: str) -> list[Run]:
+    """Return the conversation that ends with this run, if it is the employee's own."""
+    runs = [host.log.get(run_id, employee.id)]
+    while (previous := runs[-1].resumes) and all(run.id != previous for run in runs):
+        runs.append(host.log.get(previous))
+    for run in runs:
+        if (run.employee, run.employee_file) != (
+            employee.id,
+            host.employees.outside_file(employee),
+        ):
+            owner = run.employee_file or run.employee
+            raise InvalidInput(f"run {run.id} belongs to '{owner}', and only it can resume it")
+        if run.status == "running":
+            raise InvalidInput(f"run {run.id} is still running")
+    return runs[::-1]
+
+
+def _replayed(run: Run) -> Iterator[Message]:
+    """What was recalled then is left out: it may no longer be bound."""
+    yield Message("user", run.goal)
+    receipts = iter(run.receipts)
+    for reply in run.replies:
+        yield reply
+        for call in reply.calls:
+            if (receipt := next(receipts, None)) is None:
+                yield Message("tool", _NEVER_RAN, call_id=call.id, failed=True)
+            else:
+                stale = receipt.tool == MEMORY_SEARCH
+                yield _result(call, replace(receipt, result=_STALE) if stale else receipt)
+
+
+def _result(call: ToolCall, receipt: Receipt) -> Message:
+    failed = receipt.status != "ok"
+    text = f"{receipt.status}: {receipt.result}" if failed else receipt.result or "[no output]"
+    return Message("tool", text, call_id=call.id, failed=failed)

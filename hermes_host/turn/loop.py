@@ -1,0 +1,161 @@
+"""The tool loop: ask the model, run its calls, and again, until it answers or must stop."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from hermes_hookspecs import (
+    BrokenStream,
+    ContextOverflow,
+    HermesError,
+    Message,
+    Reply,
+    Request,
+    RunStatus,
+    Unreachable,
+    Usage,
+)
+
+from ..names import split_model
+from .budget import Budget
+from .conversation import text_of
+from .models import Model
+from .own_tools import MEMORY_SEARCH
+from .plan import Plan
+from .preview import misfit
+from .prompt import estimate_tokens
+from .recorder import Recorder
+from .toolbox import Toolbox
+
+MAX_RETRIES = 2  # of a broken or empty reply, in a row
+
+_NOT_WHOLE = {
+    "cut": "the reply was cut short at its token limit",
+    "refused": "the model or its provider refused to answer",
+    "paused": "the reply was paused before its end",
+}
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: RunStatus
+    reason: str | None = None
+    answer: str | None = None
+
+
+@dataclass
+class Loop:
+    plan: Plan
+    model: Model
+    fallbacks: Iterator[Model]
+    budget: Budget
+    toolbox: Toolbox
+    recorder: Recorder
+    on_text: Callable[[str], object]
+    _retries: int = 0
+    _paused_text: str = ""
+
+    def run(self) -> Ending:
+        while (ending := self._step()) is None:
+            pass
+        return ending
+
+    def _step(self) -> Ending | None:
+        conversation, room = self.plan.conversation, self.model.facts.room
+        if room is not None and conversation.tokens() > room:
+            self._shed(room * 3 // 4)  # well below the limit, since each shedding voids the cache
+        allowance = self.budget.allowance(conversation.tokens(), self.model.facts)
+        if isinstance(allowance, str):
+            return Ending("stopped", allowance)
+        try:
+            reply = self._ask(allowance)
+        except HermesError as error:
+            return self._recover(error)
+        message = reply.message
+        if reply.stop == "done" and not (message.calls or message.text.strip()):
+            return self._recover(BrokenStream("the reply was empty"))
+        self._retries = 0
+        conversation.messages.append(message)
+        self.recorder.replied(message, self.budget.spent)
+        self._run_calls(reply)
+        return self._ending(reply)
+
+    def _run_calls(self, reply: Reply) -> None:
+        for call in reply.message.calls:
+            withheld = _NOT_WHOLE.get(reply.stop) or self.budget.overdue() or self.toolbox.stuck()
+            receipt = self.toolbox.call(call, withheld=withheld)
+            self.plan.conversation.add_result(call, receipt)
+            if receipt.tool != MEMORY_SEARCH:  # recall adds only what a person stated
+                self.plan.evidence.add_receipt(receipt, f"receipt {receipt.number}")
+
+    def _ending(self, reply: Reply) -> Ending | None:
+        message = reply.message
+        text = "" if message.calls else self._paused_text + message.text
+        self._paused_text = text if reply.stop == "paused" else ""
+        if reply.stop == "refused":
+            return Ending("failed", " ".join([f"{_NOT_WHOLE['refused']}.", text]).strip())
+        if reply.stop == "cut":
+            return Ending("stopped", _NOT_WHOLE["cut"], text.strip() or None)
+        if stuck := self.toolbox.stuck():
+            return Ending("stopped", stuck)
+        return None if message.calls or reply.stop == "paused" else Ending("ok", None, text.strip())
+
+    def _ask(self, max_tokens: int) -> Reply:
+        conversation, facts = self.plan.conversation, self.model.facts
+        request = Request(
+            model=split_model(self.model.name)[1],
+            system=conversation.system,
+            messages=tuple(conversation.messages),
+            tools=conversation.tools,
+            max_tokens=max_tokens,
+            seconds=self.budget.seconds_left,
+        )
+        streamed: list[str] = []
+
+        def on_text(text: str) -> None:
+            streamed.append(text)
+            self.on_text(text)
+
+        try:
+            reply = self.model.ask(request, on_text)
+        except (HermesError, KeyboardInterrupt) as error:
+            begun = isinstance(error, BrokenStream | KeyboardInterrupt) or self.budget.overdue()
+            if streamed or begun:  # the provider may well charge for it
+                self.budget.charge(self._estimate(Message("assistant", "".join(streamed))), facts)
+            raise
+        self.budget.charge(reply.usage or self._estimate(reply.message), facts)
+        conversation.calibrate(reply.usage.input_tokens if reply.usage else 0)
+        return reply
+
+    def _estimate(self, reply: Message) -> Usage:
+        sent = self.plan.conversation.tokens()
+        return Usage(sent, estimate_tokens(text_of(reply)), estimated=True)
+
+    def _recover(self, error: HermesError) -> Ending | None:
+        """Return None if another request is worth making."""
+        if overdue := self.budget.overdue():
+            return Ending("stopped", overdue)
+        if isinstance(error, BrokenStream) and self._retries < MAX_RETRIES:
+            self._retries += 1
+            self.recorder.warn(f"{error}; asking again ({self._retries} of {MAX_RETRIES})")
+            return None
+        if isinstance(error, ContextOverflow):
+            if self._shed(self.plan.conversation.tokens() * 2 // 3):
+                return None
+            advice = "Skills are never cut: bind fewer, or choose a larger model"
+            return Ending("failed", f"the prompt does not fit {self.model.name}: {error}. {advice}")
+        unspent = self.budget.steps == 0
+        if isinstance(error, Unreachable) and unspent and (other := next(self.fallbacks, None)):
+            self.recorder.warn(f"{self.model.name} is not available: {error}")
+            self.model = other
+            self.recorder.save(model=other.name)
+            return Ending("failed", fault) if (fault := misfit(self.plan, other)) else None
+        return Ending("failed", str(error))
+
+    def _shed(self, target: int) -> bool:
+        before = self.plan.conversation.tokens()
+        if shed := self.plan.conversation.shed(target):
+            self.recorder.warn(
+                f"the conversation outgrew the context at about {before:,} tokens, "
+                f"so old tool results were shed ({shed}); their receipts are kept"
+            )
+        return shed > 0

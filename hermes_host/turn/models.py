@@ -1,0 +1,77 @@
+"""Chooses a model, and asks it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from hermes_hookspecs import HermesError, Provider, Reply, Request
+from hermes_hookspecs.support.text import well_formed
+
+from ..names import split_model
+from ..plugin import PROVIDER, BrokenPlugin, Plugin
+from .prices import Facts, look_up
+
+if TYPE_CHECKING:
+    from ..employee.definition import Employee
+    from ..host import Host, Warn
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model whose provider has all that it needs."""
+
+    name: str  # PROVIDER/MODEL
+    plugin: Plugin
+    provider: Provider
+    facts: Facts
+
+    def ask(self, request: Request, on_text: Callable[[str], object]) -> Reply:
+        """Stream one reply. What `on_text` raises is not held against the plugin."""
+        for piece in self._pieces(request):
+            if not isinstance(piece, str):
+                return self.plugin.expect(piece, Reply)
+            on_text(well_formed(piece))
+        raise BrokenPlugin(self.plugin, "its stream ended without a Reply")
+
+    def _pieces(self, request: Request) -> Iterator[object]:
+        with self.plugin.guard():
+            yield from self.provider.stream(request)
+
+
+def preferences(host: Host, employee: Employee, asked: str | None = None) -> list[str]:
+    """Return the one that was asked for, else the employee's own, else the configured one."""
+    if asked is not None:
+        return ["/".join(split_model(asked))]
+    return employee.soul.model_preferences or ([host.config.model] if host.config.model else [])
+
+
+def open_model(host: Host, name: str) -> tuple[Plugin, Provider]:
+    """Return its provider, or raise a `HermesError` that says what is missing. No call is made."""
+    provider, _ = split_model(name)
+    plugin = host.registry.select(PROVIDER, provider)
+    return plugin, host.registry.supply(PROVIDER, plugin, provider)
+
+
+def available_models(
+    host: Host, names: Sequence[str], warn: Warn, *, remember: bool
+) -> Iterator[Model]:
+    """Yield the models that can be asked, in order, and say why each other one is passed over."""
+    for name in names:
+        try:
+            plugin, provider = open_model(host, name)
+            with plugin.guard():
+                base_url = plugin.expect(provider.base_url, str)
+        except HermesError as error:
+            warn(f"{name} is not available: {error}")
+        else:
+            yield Model(name, plugin, provider, look_up(host, name, base_url, remember=remember))
+
+
+def how_to_choose(host: Host) -> str:
+    return (
+        "no model is chosen. Pass --model PROVIDER/MODEL, such as ollama/qwen3 or, with "
+        "ANTHROPIC_API_KEY set, anthropic/claude-sonnet-4-6.\n"
+        f'To keep the choice, put model = "PROVIDER/MODEL" in {host.config_path}'
+    )

@@ -1,0 +1,49 @@
+"""The host's own tools. They guard the binding, so no plugin supplies them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from hermes_hookspecs import Denied, Record, Skill, Tool, ToolResult
+from hermes_hookspecs.support.paging import page, page_of_file
+from hermes_hookspecs.support.tools import tool
+
+from ..workspace import Folder
+from .prompt import show_records
+
+MEMORY_SEARCH = "memory_search"
+
+
+def memory_tool(recall: Callable[[str], Sequence[Record]]) -> Tool:
+    """Let the model search what is bound. It cannot name an agent or a substore."""
+
+    def search(query: str) -> str:
+        """Search your memory by keywords."""
+        records = recall(query)
+        return show_records(records) if records else "Nothing was found."
+
+    return tool(search, effect="read", name=MEMORY_SEARCH)
+
+
+def skill_tool(skills: Sequence[Skill], home: Path) -> Tool:
+    """Let the model read the reference files of bound skills."""
+    folders = {skill.name.lower(): skill.folder.resolve() for skill in skills if skill.folder}
+
+    def read(skill: str, path: str = ".", start: Annotated[int, Field(ge=1)] = 1) -> ToolResult:
+        """Read a file, or list a folder, that belongs to one of your skills."""
+        if (root := folders.get(skill.lower())) is None:
+            raise Denied(f"the skills with files are: {', '.join(folders)}")
+        # A skill may lie in the home; the home must not be reached from a skill that holds it.
+        folder = Folder(root, home if home.resolve().is_relative_to(root) else None)
+        real = folder.resolve(path)
+        if real.is_dir():
+            entries = sorted(entry for entry in real.iterdir() if not folder.hides(str(entry)))
+            names = (e.relative_to(root).as_posix() + "/" * e.is_dir() for e in entries)
+            text = page(names, start)
+        else:
+            text = page_of_file(real, start)
+        return ToolResult(text, opened=(real.relative_to(root).as_posix(),))
+
+    return tool(read, effect="read", name="skill_read")

@@ -1,0 +1,52 @@
+"""The stored format: one record on each line."""
+
+from codecs import BOM_UTF8
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import msgspec
+
+from hermes_hookspecs import Record
+
+FORMAT_VERSION = 1
+MAX_LINE_BYTES = 16_000_000
+
+
+class _Header(msgspec.Struct):
+    v: int = FORMAT_VERSION
+
+
+_encode = msgspec.json.Encoder().encode
+_decode_header = msgspec.json.Decoder(_Header).decode
+_decode_record = msgspec.json.Decoder(Record).decode
+_OPENING = b'{"v":%d,' % FORMAT_VERSION
+
+
+def encode(record: Record) -> bytes:
+    return _OPENING + _encode(record)[1:] + b"\n"
+
+
+def decode(line: bytes, substore: str) -> Record:
+    """Return the line's record, or raise `ValueError` with the reason."""
+    line = line.removeprefix(BOM_UTF8)
+    try:
+        if not line.startswith(_OPENING) and (version := _decode_header(line).v) != FORMAT_VERSION:
+            raise ValueError(f"it has format {version}; upgrade Hermes")
+        record = _decode_record(line)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise ValueError(f"it is not a record ({error})") from error
+    if record.substore != substore:
+        raise ValueError("it belongs to another substore")
+    if record.at is None or record.at.endswith("Z"):
+        return record
+    return replace(record, at=_in_utc(record.at))
+
+
+def _in_utc(at: str) -> str:
+    """Times are ordered as text, so one that was written by hand is respelled."""
+    try:
+        time = datetime.fromisoformat(at)
+        time = time.astimezone(UTC) if time.tzinfo else time
+    except (ValueError, OverflowError) as error:
+        raise ValueError("its time is not ISO 8601") from error
+    return time.replace(tzinfo=None).isoformat() + "Z"
