@@ -8,7 +8,7 @@ from itertools import groupby
 from hermes_hookspecs import Message, Reply, Request, Stop, ToolCall
 from hermes_hookspecs.support.streaming import Dialect, Json, text_of
 
-from .common import bearer, function_of, result_text, usage_of
+from .common import bearer, function_of, usage_of
 
 # Any other reason counts as `cut`, so that its calls are not run.
 _STOPS: dict[str, Stop] = {
@@ -41,7 +41,7 @@ def _body(limit_field: str, request: Request) -> Json:
 
 def _message(message: Message) -> Json:
     if message.role == "tool":
-        return {"role": "tool", "tool_call_id": message.call_id, "content": result_text(message)}
+        return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
     wire: Json = {"role": message.role, "content": message.text or None}
     if message.calls:
         wire["tool_calls"] = [

@@ -1,6 +1,6 @@
 """What OpenAI's two protocols share."""
 
-from hermes_hookspecs import Message, Tool, Usage
+from hermes_hookspecs import Tool, Usage
 from hermes_hookspecs.support.streaming import Json, count_of
 
 
@@ -12,11 +12,6 @@ def bearer(key: str) -> dict[str, str]:
 def function_of(tool: Tool) -> Json:
     """Describe a tool."""
     return {"name": tool.name, "description": tool.description, "parameters": dict(tool.parameters)}
-
-
-def result_text(message: Message) -> str:
-    """Return a tool's result. These protocols have no field that marks a failure."""
-    return f"error: {message.text}" if message.failed else message.text
 
 
 def usage_of(usage: Json | None, input_field: str, output_field: str) -> Usage | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hermes_hookspecs import Message, Reply, Request, Stop, ToolCall
 from hermes_hookspecs.support.streaming import Dialect, Json, text_of
 
-from .common import bearer, function_of, result_text, usage_of
+from .common import bearer, function_of, usage_of
 
 _LEAST_OUTPUT_TOKENS = 16  # the service refuses a lower limit
 
@@ -38,8 +38,8 @@ def _body(request: Request) -> Json:
 
 def _items(message: Message) -> list[Json]:
     if message.role == "tool":
-        output = result_text(message)
-        return [{"type": "function_call_output", "call_id": message.call_id, "output": output}]
+        result = {"call_id": message.call_id, "output": message.text}
+        return [{"type": "function_call_output", **result}]
     calls = (
         {"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments}
         for c in message.calls
