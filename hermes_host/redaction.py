@@ -19,49 +19,52 @@ _PREFIX = (
     rb"sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|gl(?:pat|dt|rt|ptt)-|AIza|ya29\."
     rb"|GOCSPX-|xox[abeprs]-|xapp-|npm_|pypi-Ag|hf_|gsk_|xai-|pplx-|dop_v1_|shpat_|lin_api_"
 )
-_OTHER_KEY = rb"A[KS]IA[A-Z0-9]{16,}|(?:eyJ|SG\.)[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)*[\w-]"
-_KEY = rb"(?:\b|_|\\[nrt]|%%3D)((?:%s)[\w-]{20,}|%s)" % (_PREFIX, _OTHER_KEY)
+_OTHER_KEY = rb"A[KS]IA[A-Z0-9]{16}[\w-]*|(?:eyJ|SG\.)[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)*[\w-]"
+_KEY_START = rb"(?:\b|_|\\[nrt]|%3D)"
+_KEY = rb"%s((?:%s)[\w-]{20,}|%s)" % (_KEY_START, _PREFIX, _OTHER_KEY)
 _HEADER = rb"(?i:bearer|authorization\W{1,6}(?:basic|token)) +([\w.~+/-]{6,}=*)"
 _WEBHOOK = rb"hooks\.slack\.com/services/([\w/]{20,})"
 _URL_PASSWORD = rb"""://[^\s:/"'`]*:([^\s/"'`]+)@"""
 
 _NAME = (
-    rb"(?i:pass(?:w(?:or)?d|phrase)|[_-](?:pass|pwd)|secret|token|_auth|credentials?"
+    rb"(?i:pass(?:w(?:or)?d|phrase)|[_-](?:pass|pwd)|secret|token|\b_auth"
     rb"|(?:api|access|account|secret|private|signing|encryption|master)[_-]?key)"
 )
-_ASSIGNMENT = rb"""(--[\w-]*)?(%s)(\\?["']?\]?(?:: ?\w+ = |[ \t]*(?::=|=>|[:=])[ \t]*)| is | )"""
-_VALUE = (
-    rb"""[bu]?(\\?["']|`|"{3})(?P<quoted>(?:\\.|[^\\\n])*?)(?:\1|$)"""
-    rb"""|(?P<call>[A-Za-z_][\w.:?!]*[(\[<])"""
+_VARIABLE = r"(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|PASSPHRASE|_PASS|_PWD|_PAT|KEY_BASE)_?\d*$"
+_ASSIGNMENT = rb"""(--[\w-]*)?(%s)(\\?["']?\]?(?:: ?\w+ = |[ \t]*(?::=|=>|:|=+)[ \t]*)| is | )"""
+_QUOTED = rb"""(?m)[bu]?("{3}|\\?["']|`)(?P<quoted>(?:\\.|[^\\\n])*?)(?:\1|$)|"""
+_SHELL_VALUE = _QUOTED + rb"""(?P<bare>[^\s"'`\\]+)"""
+_CODE_VALUE = _QUOTED + (
+    rb"[A-Za-z_][\w.:?!]*[(\[<]"  # a call, an index or a generic type
     rb"""|(?P<bare>(?:[^\s"'`\\&;,(){}\[\]]|[&;,()](?=[\w!@#$%^*])(?![\w-]+=))+)"""
 )
-_PLACEHOLDER = (
-    rb"(?s)[$%{<\[(=*&!|>-][^0-9]*|\$[{(].*|\$[A-Z_0-9]+|[{<].*[}>]|[A-Z]+(?:_[A-Z0-9]+)+|\W*"
-    rb"|(?:~|\.\.?|/[a-z.]+|/Users|[A-Z]:)[/\\].*|\w+://.*|.*(?:\$?\{\w*\}|\[redacted\]).*"
-    rb"|(?i:.*(?:your|example|placeholder|change.?me|xxxx|\*\*\*|\.\.\.|\xe2\x80\xa6).*"
-    rb"|\D*(?:pass|pwd|secret|token|key)\D*|none|null|nil|true|false|undefined|required|optional"
-    rb"|string|bytes|boolean|number|object|unknown|include|omit|same-origin|inherit|dummy|test)"
-)
+# By line: punctuation and paths; code; variables; blanks to fill in; words that stand for a value.
+_PLACEHOLDER = rb"""(?sx)
+      (?:[ -/:-@]|%s)* | [,)]*\s.* | (?:~|\.\.?|/[a-z.]+|/Users|[A-Z]:)[/\\].* | \w+://.*
+    | [\w.]+(?:[(\[]|\(\)\W*) | [!&*][A-Z]?[a-z]+ | (?:os|process|self|settings)\..*
+    | \$[{(].* | \$[A-Za-z_]+\d? | %\(?\w+[)%]s? | [A-Z]+(?:_[A-Z0-9]+)+
+    | [{<\[].*[}>\]] | \{\{.* | .*(?:\{\w*\}|\*\*\*|\.\.\.|\xe2\x80\xa6).*
+    | (?i: .*(?:your|example|placeholder|change.?me|redacted|xxxx).* | dummy|test|none|null|true
+        | false|undefined|required|optional|string|bytes|boolean|number|object|unknown
+        | (?:\D*[ _])?(?:pass(?:w(?:or)?d)?|secret|token|key)(?:[ _:]\D*)? )"""
 
 _BEGIN, _END = (rb"-----%s [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----" % end for end in (b"BEGIN", b"END"))
 # What can stand between two lines of a key: escapes, quotes, diff marks and line numbers.
-_GAP = rb"""(?:\\+[nrt]|[\s"',+>#-]|\d+(?:\t|\xe2\x86\x92)|[\w./-]+:\d+:)"""
+_GAP = rb"""(?:\\+[nrt]|[\s"',+>#-]|\d+(?:\t|\\+t|\xe2\x86\x92)|[\w./-]+:\d+:)"""
 _BASE64 = rb"(?:[A-Za-z0-9+/=]|\\/)"
 _KEY_LINE = rb"%s*(?:%s{20,}|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*)" % (_GAP, _BASE64)
 _LAST_LINES = rb"(?:%s+%s+){0,2}?%s*" % (_GAP, _BASE64, _GAP)
 _KEY_BLOCKS = (
-    rb"%s(%s%s{3,}%s)%s" % (_BEGIN, _GAP + b"*", _BASE64, _LAST_LINES, _END),
-    rb"%s((?:%s)+(?:%s%s)?)" % (_BEGIN, _KEY_LINE, _LAST_LINES, _END),
+    rb"%s((?:%s)*%s*%s{3,}%s)%s" % (_BEGIN, _KEY_LINE, _GAP, _BASE64, _LAST_LINES, _END),
+    rb"%s((?:%s)+)" % (_BEGIN, _KEY_LINE),  # cut short
     rb"(%s{40,}(?:%s)*%s)%s" % (_BASE64, _KEY_LINE, _LAST_LINES, _END),  # a page without the start
 )
 
 # Small, so that it compiles at once; a text that it does not match holds nothing to replace.
-_SUSPECT = b"|".join(
-    [
-        rb"(?:\b|_|\\[nrt]|%%3D)(?:%s|A[KS]IA|eyJ|SG\.)" % _PREFIX,
-        rb"PRIVATE KEY|hooks\.slack|(?i:bearer |authorization\W)|" + _URL_PASSWORD,
-        rb"""%s(?:\\?["']?\]?[ \t]*[:=]| is )|--[\w-]*%s """ % (_NAME, _NAME),
-    ]
+_SUSPECT = (
+    _KEY_START + rb"(?:%s|A[KS]IA|eyJ|SG\.)|PRIVATE KEY|hooks\.slack|(?i:bearer |authorization\W)"
+    rb"""|%s|%s(?:\\?["']?\]?[ \t]*[:=]| is )|--[\w-]*%s """
+    % (_PREFIX, _URL_PASSWORD, _NAME, _NAME)
 )
 
 
@@ -74,10 +77,9 @@ class Redactor:
             for name, value in environ.items()
             if _holds_secret(name, well_formed(value).strip().encode(), name in key_variables)
             for line in well_formed(value).splitlines()
+            if len(line.strip()) >= 6 and line not in _MARK.decode() and line[:5] != "-----"
         }
-        # The longest first, in case one secret holds another.
-        wanted = (v for v in values if len(v) >= 6 and v.encode() not in _MARK and v[:5] != "-----")
-        self._values = sorted(wanted, key=lambda value: (-len(value), value))
+        self._values = sorted(sorted(values), key=len, reverse=True)  # one may hold another
 
     def __call__(self, text: str) -> str:
         return self.counted(text)[0]
@@ -107,18 +109,19 @@ def _compiled(pattern: bytes) -> Any:
 
 def _holds_secret(name: str, value: bytes, declared: bool) -> bool:
     if declared:  # Local servers take any word as a key, and "ollama" must stay readable.
-        return len(value) >= 12 or (len(value) >= 6 and _is_odd(value))
-    is_named = re.search(
-        r"(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|PASSPHRASE|_PASS|_PWD|_PAT)$", name.upper()
-    )
-    if not is_named or len(value) < 8 or re.fullmatch(_PLACEHOLDER, value):
-        return False
-    return _is_odd(value) or len(value) >= 16
+        return len(value) >= (6 if _is_odd(value) else 12)
+    is_named = re.search(_VARIABLE, name.upper()) and not _is_placeholder(value)
+    return bool(is_named) and len(value) >= (8 if _is_odd(value) else 16)
+
+
+def _is_placeholder(value: bytes) -> bool:
+    return len(value) < 256 and bool(re.fullmatch(_PLACEHOLDER, value))
 
 
 def _is_odd(value: bytes) -> bool:
-    """Say whether a value mixes letters with digits or signs, as words and names do not."""
-    return bool(re.search(rb"[A-Za-z]", value) and re.search(rb"[0-9!@#$%^&*+=]", value))
+    """Say whether a value mixes letters with digits, signs or stray capitals, as names do not."""
+    mixed = re.search(rb"[0-9!@#$%^&*+=]|[a-z][A-Z]{2}.*[a-z][A-Z]{2}", value)
+    return bool(mixed and re.search(rb"[A-Za-z]", value))
 
 
 def _replaced(data: bytes, spans: list[tuple[int, int]]) -> bytes:
@@ -135,66 +138,59 @@ def _masked_line(line: bytes) -> bytes:
     """Hide one line of a private key, but not its number or the quotes around it."""
     start = _compiled(_GAP + b"*").match(line).end()
     end = len(line.rstrip(b"\r\"', "))
-    is_marker = line[start:].startswith((b"END ", b"BEGIN "))
-    return line if end <= start or is_marker else line[:start] + _MARK + line[end:]
+    return line if end <= start else line[:start] + _MARK + line[end:]
 
 
 def _private_keys(data: bytes) -> _Spans:
-    if b"PRIVATE KEY" in data:
-        for match in _compiled(b"|".join(_KEY_BLOCKS)).finditer(data):
-            yield match.span(match.lastindex)
+    blocks = _compiled(b"|".join(_KEY_BLOCKS)).finditer(data) if b"PRIVATE KEY" in data else ()
+    return (block.span(block.lastindex) for block in blocks)
 
 
 def _keys(data: bytes) -> _Spans:
     for match in _compiled(b"|".join([_KEY, _HEADER, _WEBHOOK])).finditer(data):
-        start, end = match.span(match.lastindex)
-        key = data[start:end].rstrip(b".")
+        start, key = match.start(match.lastindex), match[match.lastindex].rstrip(b".")
         # Keys are random. Names such as npm_config_global_prefix are not.
-        is_random = re.search(rb"[A-Za-z0-9]{16}|\d[A-Za-z]+\d|[a-z][A-Z]+[a-z][A-Z]", key)
-        if is_random and not re.search(rb"(?i)xxxxxx|your|^(?:authentication|authorization)", key):
+        is_random = re.search(rb"[A-Za-z0-9]{16}|[a-z0-9][A-Z]|[A-Z][0-9]", key)
+        if is_random and not re.search(rb"(?i:x{6})|your|YOUR", key):
             yield start, start + len(key)
 
 
 def _url_passwords(data: bytes) -> _Spans:
-    for match in _compiled(_URL_PASSWORD).finditer(data):
-        if not re.fullmatch(_PLACEHOLDER, match[1]):
-            yield match.span(1)
+    urls = _compiled(_URL_PASSWORD).finditer(data)
+    return (url.span(1) for url in urls if not _is_placeholder(url[1]))
 
 
 def _assigned(data: bytes) -> _Spans:
-    position, value_at = 0, re.compile(_VALUE, re.MULTILINE).match
+    position = 0
     for match in _compiled(_ASSIGNMENT % _NAME).finditer(data):
         flag, name, operator = match.groups()
-        if match.end() < position or (operator == b" " and not flag):
+        if match.end() < position or b"==" in operator or (operator == b" " and not flag):
             continue
-        found = value_at(data, match.end())
-        if not found or found["call"]:
+        is_shell = operator == b"=" and (flag or name.isupper())
+        found = re.compile(_SHELL_VALUE if is_shell else _CODE_VALUE).match(data, match.end())
+        if not found:
             continue
-        if found["bare"]:
-            start, value, position = found.start(), found["bare"].rstrip(b".:"), found.end()
-            ends_line = data[position : position + 1] in b"\r\n"
-            is_literal = _is_literal(value, name, operator, bool(flag), ends_line)
+        if found["quoted"] is None:
+            (start, position), value = found.span(), (found["bare"] or b"").rstrip(b".:,;")
+            is_yaml = operator == b": " and data[position : position + 1] in b"\r\n"
+            is_literal = is_shell or _is_literal(value, is_yaml and b"pass" in name.lower())
         else:
             start, value = found.start("quoted"), found["quoted"]
             is_literal = operator != b" is " or _is_odd(value)
-        if is_literal and _is_secret(name.lower(), value):
+        if is_literal and _is_secret(name.lower(), value) and not _is_placeholder(value):
             position = start + len(value)
             yield start, position
 
 
-def _is_literal(value: bytes, name: bytes, operator: bytes, flag: bool, ends_line: bool) -> bool:
-    """Tell an unquoted value in a settings file or a command from an expression or a type."""
-    if operator == b"=" and (flag or name.isupper()):
-        return not re.match(rb"(?:os|process|self|settings)\.", value)
-    if re.fullmatch(rb"[A-Za-z_]+\d{0,3}(?:(?:[._]|\?\.|->|::)+[A-Za-z]+\d{0,3})+!?", value):
+def _is_literal(value: bytes, may_be_word: bool) -> bool:
+    """Tell an unquoted value in a settings file from a variable or a type."""
+    if re.fullmatch(rb"_*[A-Za-z]+\d{0,3}(?:(?:[._]|\?\.|->|::)+[A-Za-z]+\d{0,3})+!?", value):
         return False
-    is_yaml = operator == b": " and ends_line and name.lower().startswith(b"pass")
-    return _is_odd(value) or (is_yaml and len(value) >= 6 and (value.islower() or value.isdigit()))
+    is_word = len(value) >= 6 and (value.islower() or value.isdigit())
+    return _is_odd(value) or (may_be_word and is_word)
 
 
 def _is_secret(name: bytes, value: bytes) -> bool:
-    if re.fullmatch(_PLACEHOLDER, value):
-        return False
     if b"pass" in name or b"pwd" in name:
         return len(value) >= 4
     # A token is as often a parser's or a model's, so it takes more to count as a secret.
