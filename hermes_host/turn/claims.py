@@ -25,6 +25,7 @@ _ISSUE_FIELD = (
 )
 # Colours, JSON's escapes, and the "-12-" after a name in grep's context lines.
 _SEPARATORS = r"\x1b\[[0-9;]*m|\\[nrt]|-(?<=[a-z]-)\d+-"
+_OUTLINE_ENTRY = r"(?m)^(?: *+\d+[\t→])?([ \t\xa0│├└─|`*+-]*+)([\w./@~-]{1,255}+)(?:(?<=/)|\r?$)"
 _MOST_SEGMENTS = 40
 
 
@@ -66,7 +67,7 @@ class Evidence:
                 break
             shown = wanted.intersection(self._keys(text, kinds, names))
             if shown and arguments:
-                shown -= self._echoes(shown, "\n".join(_leaves(arguments)), names)
+                shown -= self._echoes(shown, "\n".join(_readings(str(arguments))), names)
             for key in shown:
                 found.setdefault(key, source)
         return found
@@ -97,7 +98,7 @@ class Evidence:
 
     def _paths(self, text: str, names: set[str]) -> Iterator[str]:
         """Yield every run of whole segments: a/b/c.py also shows b/c.py and the folder a/b."""
-        for word in _path_words(text):
+        for word in _path_words("\n".join([text, *_outlined_paths(text)])):
             if names.isdisjoint(word.split("/")):
                 continue
             path = _normal_path(word)
@@ -116,24 +117,33 @@ class Evidence:
         def is_built(kind: str, value: str) -> bool:
             if kind == "path":
                 return any(run.lstrip(".") in paths for run in _runs(value, names))
+            if kind == "commit":
+                return ("commit", value[:7]) in repeated
             return re.split(r"[/#=]", value)[-1] in words
 
         return {key for key in shown if key in repeated or is_built(*key)}
 
 
 def _parts(key: _Key) -> tuple[_Key, ...]:
-    """Say what else supports owner/repo#12: a #12 of no stated repository, and that name."""
+    """Say what else supports owner/repo#12: a #12 of no stated repository, and both names."""
     repository, _, number = key[1].partition("#")
-    is_qualified = key[0] == "issue" and repository
-    return (("issue", f"?#{number}"), ("path", repository)) if is_qualified else ()
+    names = [("path", name) for name in repository.split("/")]
+    return (("issue", f"?#{number}"), *names) if key[0] == "issue" and repository else ()
 
 
 def _readings(text: str) -> set[str]:
     """Return the text as it is and unescaped, since `\\n` may be JSON or part of a Windows path."""
     plain = re.sub(_SEPARATORS, " ", text).replace("\\/", "/")
-    if "\\u" in plain:
-        plain = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), plain)
-    return {text, plain}
+    return {text, re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), plain)}
+
+
+def _outlined_paths(text: str) -> Iterator[str]:
+    """Yield the whole paths that a drawn tree or an indented list spells out name by name."""
+    trail: list[tuple[int, str]] = []
+    for indent, name in re.findall(_OUTLINE_ENTRY, text):
+        trail = [*(above for above in trail if above[0] < len(indent)), (len(indent), name)]
+        if 1 < len(trail) <= _MOST_SEGMENTS:
+            yield "/".join(name for _, name in trail)
 
 
 def _path_words(text: str) -> set[str]:
@@ -183,16 +193,3 @@ def _normal_url(url: str) -> str:
 def _normal_issue(reference: str) -> str:
     repository = reference.partition("#")[0].lower() if "/" in reference else ""
     return f"{repository}#{reference[len(reference.rstrip('0123456789')) :]}"
-
-
-def _leaves(arguments: object) -> Iterator[str]:
-    """Yield the values in a tool's arguments, without the escapes that JSON would add."""
-    pending = [arguments]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, dict):
-            pending += [*value, *value.values()]
-        elif isinstance(value, list | tuple):
-            pending += value
-        else:
-            yield str(value)

@@ -10,12 +10,14 @@ URL = (
     r"""(?:[^\s()\[\]<>"'`|\\*—。]|\([^\s()]*\))+"""
 )
 # Brackets belong to a path only where they open a segment, as in app/[id]/page.tsx.
-WORD = r"(?:[A-Za-z]:[\\/])?[\w./\\~@+*$%-]+(?:(?<=/)[\[(]+[\w.-]+[\])]+[\w./-]*)*"
+WORD = r"(?:\**[A-Za-z]:[\\/])?[\w./\\~@+*$%-]+(?:(?<=/)[\[(]+[\w.-]+[\])]+[\w./-]*)*"
 HASH = r"(?a)(?<![\w#/-])(?<!\w\.)[0-9a-fA-F]{7,64}(?![\w/-]|\.\w)"
 _ISSUE = (
-    r"(?a)(?<![\w&#/.-])(?:(?P<repo>[\w.-]+/[\w.-]+)#|#|GH-|"
+    r"(?a)(?<![\w&#])(?:(?<![/.-])(?P<repo>[\w.-]+/[\w.-]+)#|#|GH-|"
     r"(?P<noun>(?i:issue|pull request|pr)s?) ?#?)(?P<number>[1-9]\d{0,7})(?![\w%]|[.-]\d)"
 )
+# "Add a short CHANGELOG.md" and "there is no setup.py" do not say that a file was seen.
+_UNSEEN = r"(?a)\b(?:(?:add|adding|create|creating) (?:an?|new)(?: [a-z]+)?|no) [`*]*$"
 _LONGEST_PATH = 1024
 
 
@@ -53,7 +55,7 @@ class Specific(NamedTuple):
 def find_specifics(text: str) -> list[Specific]:
     """Return every mention in order. A path comes without its line number."""
     urls = list(_urls(text))
-    rest = re.sub(URL, lambda url: " " * len(url[0]), text) if "/" in text or urls else text
+    rest = re.sub(URL, lambda url: " " * len(url[0]), text) if urls or "://" in text else text
     return sorted([*urls, *_paths(rest), *issues(rest), *_commits(rest)])
 
 
@@ -65,9 +67,8 @@ def trimmed(word: str) -> str:
     if word.isascii() or len(word) > _LONGEST_PATH:
         return word
     # Chinese, Japanese and Korean put no space between a file's name and the next word.
-    name = re.fullmatch(r"(?:[^/\\.]*[^\0-\u2e7f](?=[A-Za-z]))?(.*\.[!-~]+)[^\0-\u2e7f].*", word)
-    name = name or re.fullmatch(r"[^/\\.]*[^\0-\u2e7f]([A-Za-z].*)", word)
-    return name[1] if name else word
+    word = re.sub(r"^[^/\\.]*[^\0-\u2e7f](?=[A-Za-z])", "", word)
+    return re.sub(r"(\.[A-Za-z0-9]+)[^\0-\u2e7f][^/]*$", r"\1", word)
 
 
 def issues(text: str) -> Iterator[Specific]:
@@ -76,8 +77,8 @@ def issues(text: str) -> Iterator[Specific]:
     for match in re.finditer(_ISSUE, text):
         number, line = int(match["number"]), _before(match)
         if not match["repo"] and (match["noun"] or "issue").lower() == "issue":
-            opens_item = not line.strip("#*->_ \t") and _after(match).lstrip("* ")[:1] in ":.)-–—"
-            if opens_item and number == listed + 1 and _after(match).strip(".\n"):
+            opens_item = not line.strip("#*->_ \t") and re.match(r"[* ]*[:.)–—-]", _after(match))
+            if opens_item and number == listed + 1:
                 listed = number
             if number <= listed or (match[0][0] == "#" and _is_rank_or_colour(match[0], line)):
                 continue
@@ -127,10 +128,10 @@ def _paths(text: str) -> Iterator[Specific]:
         is_pattern = "*" in word or "$" in word or (is_tail and word.startswith((".", "_", "-")))
         if is_call or is_pattern or (after[:1] == "#" and after[1:2].isdigit()):
             continue
-        parts = word.split("/")
+        parts, quoted = word.split("/"), before.endswith("`") and after.startswith("`")
         # In "setup.py/setup.cfg" the slash means "or".
         for path in parts if all(map(_is_file_name, parts)) else [word]:
-            if _is_path(path, quoted=before.endswith("`") and after.startswith("`")):
+            if _is_path(path, quoted) and not re.search(_UNSEEN, before.lower()):
                 yield Specific(match.start() + match[0].find(path), path, "path")
 
 
@@ -165,7 +166,7 @@ def _is_folder(path: str, parts: list[str], quoted: bool) -> bool:
     if quoted:
         return first in _FOLDERS or (len(parts) > 2 and path.islower())
     has_extension = re.search(r"\w\w\.[a-z]{2,4}$", path) and first != "application"
-    return bool(has_extension) or (first in _SOURCE_FOLDERS and parts[1] not in _FOLDERS)
+    return bool(has_extension) or (first in _SOURCE_FOLDERS and not _FOLDERS.issuperset(parts))
 
 
 def _is_file_name(name: str) -> bool:
@@ -187,7 +188,7 @@ def _is_product(name: str) -> bool:
 
 def _before(match: re.Match[str]) -> str:
     """Return the last few characters of the line before a match."""
-    return match.string[max(0, match.start() - 24) : match.start()].rpartition("\n")[2]
+    return match.string[max(0, match.start() - 32) : match.start()].rpartition("\n")[2]
 
 
 def _after(match: re.Match[str]) -> str:
