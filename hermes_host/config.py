@@ -7,10 +7,12 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from hermes_hookspecs import InvalidInput
+from hermes_hookspecs.support.files import write_atomically
+from hermes_hookspecs.support.text import read_text
 
 from .names import split_model
 from .spelling import suggestion
-from .validation import Table, read_toml, validate
+from .validation import MAX_FILE_BYTES, Table, read_toml, validate
 
 
 def checked_by(check: Callable[[str], str]) -> AfterValidator:
@@ -93,6 +95,15 @@ class Config(Table):
             for key, value in table.items()
             if key.endswith("_env") and isinstance(value, str)
         ]
+
+
+def set_config_key(path: Path, key: str, value: object) -> None:
+    """Change one top-level key, and keep the rest of the file as it was written."""
+    import tomlkit
+
+    document = tomlkit.parse(read_text(path, MAX_FILE_BYTES) if path.exists() else "")
+    document[next((written for written in document if written.lower() == key), key)] = value
+    write_atomically(path, document.as_string().encode())
 
 
 def load_config(path: Path) -> Config:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+Level = Literal["ok", "warning", "error"]
+
 
 @dataclass(frozen=True)
 class Finding:
     """One line of a check. The text of a warning or an error includes the fix."""
 
     subject: str
-    level: Literal["ok", "warning", "error"]
+    level: Level
     text: str

@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from .config import Config
     from .employee.roster import Employees
     from .employee.skills import Skills
+    from .finding import Finding
     from .log import Log
     from .memory.memory import Memory
+    from .plugins.catalog import Plugins
     from .redaction import Redactor
     from .registry import Registry
 
@@ -116,6 +118,24 @@ class Host:
         from .log import Log
 
         return Log(self)
+
+    @cached_property
+    def plugins(self) -> Plugins:
+        """The `plugin` commands."""
+        from .plugins.catalog import Plugins
+
+        return Plugins(self)
+
+    def doctor(self, *, online: bool = False) -> list[Finding]:
+        """Check the whole installation. Each finding comes with its fix."""
+        from .doctor import examine
+
+        return examine(self, online)
+
+    def reload(self) -> None:
+        """Read config.toml and look for plugins again, on next use."""
+        for name in ("config", "registry", "redact", "log", "memory"):
+            vars(self).pop(name, None)
 
     @cached_property
     def config(self) -> Config:

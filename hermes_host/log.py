@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hermes_hookspecs import InvalidInput, Receipt, Run
 
-from .plugin import LEDGER
+from .plugins.plugin import LEDGER
 
 if TYPE_CHECKING:
     from .host import Host

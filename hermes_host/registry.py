@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import re
 from collections.abc import Mapping
 from contextlib import redirect_stdout
 from functools import partial
@@ -15,8 +14,9 @@ import pluggy
 
 from hermes_hookspecs import CONTRACT_VERSION, HermesError, InvalidInput, Unavailable, hooks
 
-from . import discovery
-from .plugin import KINDS, BrokenPlugin, Kind, Plugin
+from .plugins import discovery
+from .plugins.offline import without_network
+from .plugins.plugin import KINDS, BrokenPlugin, Kind, Plugin
 from .spelling import suggestion
 
 if TYPE_CHECKING:
@@ -53,24 +53,25 @@ class Registry:
         return sorted({p.name for p in self.plugins if p.kind is kind and not self.is_disabled(p)})
 
     def is_disabled(self, plugin: Plugin) -> bool:
-        return any(
-            entry == plugin.id if ":" in entry else same_distribution(entry, plugin.distribution)
-            for entry in self._config.disabled_plugins
-        )
+        return any(map(plugin.answers_to, self._config.disabled_plugins))
+
+    def rivalry(self, kind: Kind[Any], name: str) -> str | None:
+        """Say so if several plugins supply this name. The order of installing never decides."""
+        rivals = [p for p in self._named(kind, name) if not self.is_disabled(p)]
+        if len(rivals) < 2:
+            return None
+        both = " and ".join(sorted(plugin.distribution for plugin in rivals))
+        fix = "drop one with `hermes plugin disable DISTRIBUTION`"
+        return f"{both} both supply the {kind.name} '{name}'; {fix}"
 
     def select(self, kind: Kind[Any], name: str, default: str | None = None) -> Plugin:
         """Return the plugin that serves `name`: its table's `kind`, else `default` or itself."""
         wanted = str(self._table(kind, name).get("kind") or default or name).lower()
-        named = [p for p in self.plugins if p.kind is kind and p.name == wanted]
-        enabled = [plugin for plugin in named if not self.is_disabled(plugin)]
-        if len(enabled) == 1:
+        if rivalry := self.rivalry(kind, wanted):
+            raise HermesError(rivalry)
+        named = self._named(kind, wanted)
+        if enabled := [plugin for plugin in named if not self.is_disabled(plugin)]:
             return enabled[0]
-        if enabled:
-            rivals = " and ".join(sorted(plugin.distribution for plugin in enabled))
-            raise HermesError(
-                f"{rivals} both supply the {kind.name} '{wanted}'; "
-                "choose with `hermes plugin disable DISTRIBUTION`"
-            )
         if named:
             raise Unavailable(f"{named[0]} is disabled; run `hermes plugin enable {named[0].id}`")
         known = {*self.names(kind), *self._config.tables(kind.group)} - {wanted, name}
@@ -115,6 +116,9 @@ class Registry:
         with plugin.guard():
             return validate(model, table, self._config_path, under)
 
+    def _named(self, kind: Kind[Any], name: str) -> list[Plugin]:
+        return [plugin for plugin in self.plugins if plugin.kind is kind and plugin.name == name]
+
     def _table(self, kind: Kind[Any], name: str) -> dict[str, Any]:
         return self._config.tables(kind.group).get(name, {})
 
@@ -129,12 +133,12 @@ class Registry:
                 raise module
             others = [other for other in self._manager.get_plugins() if other is not module]
             caller = self._manager.subset_hook_caller(hook, remove_plugins=others)
-            with plugin.guard():
+            with plugin.guard(), without_network():
                 return caller(**arguments)
 
     def _load(self, plugin: Plugin) -> object:
         printed = io.StringIO()
-        with plugin.guard(), redirect_stdout(printed):
+        with plugin.guard(), without_network(), redirect_stdout(printed):
             module = plugin.load()
         if printed.getvalue():
             raise BrokenPlugin(plugin, "it prints while it loads, which would corrupt output")
@@ -158,11 +162,6 @@ class Registry:
         implemented = {caller.name for caller in self._manager.get_hookcallers(module) or ()}
         if plugin.kind.hook not in implemented:
             raise BrokenPlugin(plugin, f"it has no {plugin.kind.hook} marked with @hookimpl")
-
-
-def same_distribution(one: str, other: str) -> bool:
-    """Compare names as installers do."""
-    return re.split(r"[-_.]+", one.lower()) == re.split(r"[-_.]+", other.lower())
 
 
 def _given(plugin_id: str, module: object) -> Plugin:

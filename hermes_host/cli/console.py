@@ -65,7 +65,7 @@ class Console:
             return self.json(value)
         cells = [[" ".join(harmless(str(cell)).split()) for cell in row] for row in rows]
         if not cells:
-            return say(empty, "dim")
+            return say(empty, "dim") if empty else None
         if self.on_terminal:
             return self._table(headings, cells)
         return self.write("\n".join(map("\t".join, cells)))

@@ -5,7 +5,7 @@ import click
 from ..host import Host
 from . import run
 from .console import Console, say
-from .session import goal_option, reports, text_argument, workspace_option
+from .session import employees, goal_option, reports, text_argument, workspace_option
 
 _TAG_COLOURS = {"observed": "green", "inferred": "cyan", "unknown": "yellow"}
 
@@ -41,7 +41,7 @@ def list_(host: Host, console: Console) -> None:
 
 
 @command.command()
-@click.argument("employee")
+@click.argument("employee", shell_complete=employees)
 @reports
 def show(host: Host, console: Console, employee: str) -> None:
     """Show an employee, with every default filled in.
@@ -70,7 +70,7 @@ def new(host: Host, console: Console, employee_id: str) -> None:
 
 
 @command.command()
-@click.argument("employee", required=False)
+@click.argument("employee", required=False, shell_complete=employees)
 @reports
 def check(host: Host, console: Console, employee: str | None) -> int:
     """Find mistakes in one employee, or in all. Any error gives exit status 2.
@@ -83,7 +83,7 @@ def check(host: Host, console: Console, employee: str | None) -> int:
 
 
 @command.command()
-@click.argument("employee")
+@click.argument("employee", shell_complete=employees)
 @click.option("--online", is_flag=True, help="Really wire them.")
 @workspace_option
 @reports
@@ -103,7 +103,7 @@ def connectors(
 
 
 @command.command()
-@click.argument("employee")
+@click.argument("employee", shell_complete=employees)
 @goal_option
 @workspace_option
 @reports

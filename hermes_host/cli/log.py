@@ -8,7 +8,7 @@ from hermes_hookspecs.support.text import excerpt
 from ..host import Host
 from . import wording
 from .console import Console
-from .session import limit_option, reports
+from .session import employees, limit_option, reports
 
 
 @click.group("log")
@@ -22,7 +22,9 @@ def command() -> None:
 
 
 @command.command("list")
-@click.option("--employee", metavar="ID", help="Only this employee's runs.")
+@click.option(
+    "--employee", metavar="ID", shell_complete=employees, help="Only this employee's runs."
+)
 @limit_option(20)
 @reports
 def list_(host: Host, console: Console, employee: str | None, limit: int) -> None:

@@ -7,16 +7,8 @@ from typing import Any
 
 import click
 
-from .. import discovery
-
-# Each is `command` in the module of its name.
-BUILT_IN = {
-    "run": "Preview an employee's turn, or run it with --online.",
-    "employee": "List, write, check and explain employees.",
-    "skill": "List, show and check skills.",
-    "memory": "List, add and search what employees remember.",
-    "log": "Read past runs and their receipts.",
-}
+from ..plugins import discovery
+from ..plugins.discovery import BUILT_IN_COMMANDS as BUILT_IN
 
 
 class Root(click.Group):
@@ -29,11 +21,19 @@ class Root(click.Group):
             return command
         from .session import plugin_command
 
-        return plugin_command(ctx, name, list(BUILT_IN))
+        return plugin_command(ctx, name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(_summaries().items()))
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
+        from click.shell_completion import CompletionItem
+
+        # click.Group would load every command, to read its help.
+        names = [(name, text) for name, text in _summaries().items() if name.startswith(incomplete)]
+        options = click.Command.shell_complete(self, ctx, incomplete)
+        return [*(CompletionItem(name, help=text) for name, text in names), *options]
 
     def invoke(self, ctx: click.Context) -> Any:
         from .session import errors_as_messages

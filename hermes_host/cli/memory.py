@@ -10,9 +10,11 @@ from hermes_hookspecs.support.text import excerpt
 from ..host import Host
 from ..spelling import nearest
 from .console import Console
-from .session import limit_option, reports, text_argument
+from .session import employees, limit_option, reports, text_argument
 
-agent_option = click.option("--agent", required=True, help="Whose records: an employee's id.")
+agent_option = click.option(
+    "--agent", required=True, shell_complete=employees, help="Whose records: an employee's id."
+)
 
 
 class _BySubstore(click.Group):
@@ -53,7 +55,7 @@ def _named_substore() -> str | None:
 
 
 @click.command("list")
-@click.option("--agent", help="Only this agent's records.")
+@click.option("--agent", shell_complete=employees, help="Only this agent's records.")
 @limit_option(20)
 @reports
 def list_(host: Host, console: Console, agent: str | None, limit: int) -> None:

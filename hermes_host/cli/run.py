@@ -9,13 +9,20 @@ from hermes_hookspecs import CallFinished, CallStarted, Event, Run, TurnFinished
 from ..host import Host
 from . import wording
 from .console import Console, say, warn
-from .session import NEEDS_A_PERSON, goal_option, reports, text_argument, workspace_option
+from .session import (
+    NEEDS_A_PERSON,
+    employees,
+    goal_option,
+    reports,
+    text_argument,
+    workspace_option,
+)
 
 _EXIT_STATUS = {"preview": 0, "ok": 0, "failed": 1}
 
 
 @click.command("run")
-@click.argument("employee")
+@click.argument("employee", shell_complete=employees)
 @goal_option
 @click.option("--online", is_flag=True, help="Call the model. Without it, nothing is spent.")
 @click.option("--model", metavar="PROVIDER/MODEL", help="Use this one, whatever is preferred.")

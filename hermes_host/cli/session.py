@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import Any
 
@@ -12,6 +12,7 @@ import click
 from hermes_hookspecs import HermesError, InvalidInput
 
 from ..host import Host
+from ..plugins.discovery import BUILT_IN_COMMANDS
 from ..spelling import suggestion
 from .console import Console, say, warn
 
@@ -45,7 +46,7 @@ def reports(function: Callable[..., int | None]) -> Callable[..., None]:
         common = context.find_root().params
         common.update(home=home or common["home"], debug=debug or common["debug"])
         context.meta["console"] = console = Console(as_json)
-        context.exit(function(host_of(context), console, **parameters) or 0)
+        context.exit(int(function(host_of(context), console, **parameters) or 0))
 
     return command
 
@@ -55,6 +56,22 @@ def host_of(context: click.Context) -> Host:
     if not isinstance(root.obj, Host):
         root.obj = Host(root.params.get("home"), warn=warn)
     return root.obj
+
+
+def completing(names: Callable[[Host], Iterable[str]]) -> Callable[..., list[str]]:
+    """Return a shell completer. It must stay silent, whatever is wrong with the home."""
+
+    def complete(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+        home = context.params.get("home") or context.find_root().params.get("home")
+        with suppress(HermesError, OSError):
+            found = names(Host(home, warn=lambda text: None))
+            return sorted(name for name in found if name.startswith(typed) and name.isprintable())
+        return []
+
+    return complete
+
+
+employees = completing(lambda host: host.employees.ids())
 
 
 def text_argument(text: str) -> str:
@@ -67,15 +84,17 @@ def text_argument(text: str) -> str:
         raise InvalidInput("standard input is not UTF-8 text") from error
 
 
-def plugin_command(context: click.Context, name: str, built_in: list[str]) -> click.Command | None:
+def plugin_command(context: click.Context, name: str) -> click.Command | None:
     """Load the one plugin that supplies this command."""
-    from ..plugin import COMMAND
+    from ..plugins.plugin import COMMAND
 
     registry = host_of(context).registry
+    if context.resilient_parsing:  # the shell is completing, and must hear of no error
+        with suppress(HermesError):
+            return registry.supply(COMMAND, registry.select(COMMAND, name), name)
+        return None
     if not any(plugin.kind is COMMAND and plugin.name == name for plugin in registry.plugins):
-        if context.resilient_parsing:
-            return None
-        known = [*built_in, *registry.names(COMMAND)]
+        known = [*BUILT_IN_COMMANDS, *registry.names(COMMAND)]
         raise click.UsageError(f"there is no command '{name}'{suggestion(name, known)}", context)
     context.meta["plugin"] = plugin = registry.select(COMMAND, name)
     return registry.supply(COMMAND, plugin, name)

@@ -6,7 +6,9 @@ from hermes_hookspecs.support.text import excerpt
 
 from ..host import Host
 from .console import Console, say
-from .session import reports
+from .session import completing, reports
+
+skills = completing(lambda host: (skill.name for skill in host.skills.all()))
 
 
 @click.group("skill")
@@ -35,7 +37,7 @@ def list_(host: Host, console: Console) -> None:
 
 
 @command.command()
-@click.argument("name")
+@click.argument("name", shell_complete=skills)
 @reports
 def show(host: Host, console: Console, name: str) -> None:
     """Print a skill as it goes into a prompt.
@@ -50,7 +52,7 @@ def show(host: Host, console: Console, name: str) -> None:
 
 
 @command.command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=skills)
 @reports
 def check(host: Host, console: Console, name: str | None) -> int:
     """Find flaws in one skill, or in all. One that does not load gives exit status 2.

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from hermes_hookspecs import HermesError, Tool, ToolResult, Unavailable, Workspace
 from hermes_hookspecs.connectors import faults_of
 
-from ..plugin import CONNECTOR, BrokenPlugin, Plugin
+from ..plugins.plugin import CONNECTOR, BrokenPlugin, Plugin
 from ..workspace import open_workspace
 
 if TYPE_CHECKING:

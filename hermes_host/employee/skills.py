@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from hermes_hookspecs import HermesError, InvalidInput, Skill, SkippedSkill
 
 from ..finding import Finding
-from ..plugin import SKILLS
+from ..plugins.plugin import SKILLS
 from ..spelling import suggestion
 
 if TYPE_CHECKING:

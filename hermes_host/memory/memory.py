@@ -11,7 +11,7 @@ from hermes_hookspecs import Found, HermesError, Hit, InvalidInput, Record, Run,
 from hermes_hookspecs.support.text import excerpt
 
 from ..names import plain_name
-from ..plugin import SUBSTORE, Plugin
+from ..plugins.plugin import SUBSTORE, Plugin
 from ..spelling import suggestion
 
 if TYPE_CHECKING:
@@ -104,6 +104,12 @@ class Memory:
         hits.sort(key=lambda hit: hit.score, reverse=True)
         return [hit.record for hit in hits[:limit]]
 
+    def default_store(self, substore: str) -> str:
+        """Return the plugin that serves it unless its table names a `kind`."""
+        plugins = self._host.registry.plugins
+        has_own = any(plugin.kind is SUBSTORE and plugin.name == substore for plugin in plugins)
+        return substore if has_own else self._host.config.substore
+
     def fault_of(self, substore: str) -> str | None:
         """Say why the substore's plugin cannot serve it, without reading a record."""
         try:
@@ -144,7 +150,6 @@ class Memory:
     def _open(self, name: str) -> tuple[Plugin, Substore]:
         self.chosen([name])
         registry = self._host.registry
-        own_plugin = any(p.kind is SUBSTORE and p.name == name for p in registry.plugins)
-        plugin = registry.select(SUBSTORE, name, None if own_plugin else self._host.config.substore)
+        plugin = registry.select(SUBSTORE, name, self.default_store(name))
         home, writable = self._host.home, self._writable
         return plugin, registry.supply(SUBSTORE, plugin, name, home=home, writable=writable)

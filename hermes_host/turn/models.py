@@ -10,7 +10,7 @@ from hermes_hookspecs import HermesError, Provider, Reply, Request
 from hermes_hookspecs.support.text import well_formed
 
 from ..names import split_model
-from ..plugin import PROVIDER, BrokenPlugin, Plugin
+from ..plugins.plugin import PROVIDER, BrokenPlugin, Plugin
 from .prices import Facts, look_up
 
 if TYPE_CHECKING:

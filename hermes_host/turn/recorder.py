@@ -22,7 +22,7 @@ from hermes_hookspecs import (
     Warned,
 )
 
-from ..plugin import OBSERVER, Plugin
+from ..plugins.plugin import OBSERVER, Plugin
 
 if TYPE_CHECKING:
     from ..host import Host

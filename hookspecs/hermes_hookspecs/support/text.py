@@ -8,6 +8,8 @@ from hermes_hookspecs import InvalidInput
 def read_text(path: Path, max_bytes: int) -> str:
     """Read a file that a person wrote. The error names the cause; the caller names the file."""
     try:
+        if path.exists() and not path.is_file():  # opening a pipe would hang
+            raise InvalidInput("it is not a file")
         if path.stat().st_size > max_bytes:
             raise InvalidInput(f"it is larger than the limit of {max_bytes:,} bytes")
         return path.read_text(encoding="utf-8-sig")

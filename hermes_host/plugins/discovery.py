@@ -7,6 +7,18 @@ from importlib_metadata import EntryPoint, entry_points
 
 PREFIX = "hermes_host."
 
+# No plugin may take these names. Each is `command` in the module of that name in cli/.
+BUILT_IN_COMMANDS = {
+    "run": "Preview an employee's turn, or run it with --online.",
+    "employee": "List, write, check and explain employees.",
+    "skill": "List, show and check skills.",
+    "memory": "List, add and search what employees remember.",
+    "log": "Read past runs and their receipts.",
+    "plugin": "List, install, switch, check and write plugins.",
+    "doctor": "Check the whole installation, and say how to mend it.",
+    "completion": "Print the completion script for a shell.",
+}
+
 
 def installed() -> list[EntryPoint]:
     """Return the entry point of every plugin."""

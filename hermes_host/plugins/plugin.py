@@ -1,5 +1,6 @@
 """One plugin, and the boundary that keeps its faults its own."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, fields, is_dataclass
@@ -65,6 +66,12 @@ class Plugin:
     def distribution(self) -> str:
         return self.about("Name")
 
+    def answers_to(self, name: str) -> bool:
+        """Say whether this is its id, or its distribution."""
+        if ":" in name:
+            return name.lower() == self.id
+        return same_distribution(name, self.distribution)
+
     def __str__(self) -> str:
         return f"{self.id} ({self.distribution})"
 
@@ -73,11 +80,11 @@ class Plugin:
         """Run the plugin's code. Whatever goes wrong in it comes out as a `HermesError`."""
         try:
             yield
-        except HermesError:
+        except (HermesError, KeyboardInterrupt, GeneratorExit):
             raise
         except SystemExit as error:
             raise BrokenPlugin(self, f"it called sys.exit({error.code!r})") from error
-        except Exception as error:
+        except BaseException as error:
             raise BrokenPlugin(self, f"{type(error).__name__}: {error}") from error
 
     @contextmanager
@@ -107,10 +114,16 @@ class Plugin:
             raise BrokenPlugin(self, f"it gave a wrong {expected.__name__}: {error}") from error
 
 
+def same_distribution(one: str, other: str) -> bool:
+    """Compare names as installers do."""
+    return re.split(r"[-_.]+", one.lower()) == re.split(r"[-_.]+", other.lower())
+
+
 def _unpacked(value: Any) -> Any:
     """msgspec trusts an instance of the right class, and checks only what it builds itself."""
     if is_dataclass(value):
-        return {field.name: _unpacked(getattr(value, field.name)) for field in fields(value)}
+        given = {field: getattr(value, field.name) for field in fields(value)}
+        return {f.name: each if f.type is Any else _unpacked(each) for f, each in given.items()}
     if isinstance(value, list | tuple) and any(map(is_dataclass, value)):
         return [_unpacked(item) for item in value]
     return value

@@ -1,0 +1,1 @@
+"""Plugins as things to find, guard, examine, install and write. registry.py calls them."""

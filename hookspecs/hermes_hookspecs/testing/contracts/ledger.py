@@ -1,0 +1,79 @@
+"""The contract of a ledger. The fixture must give it empty storage."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+
+import pytest
+
+from hermes_hookspecs import Ledger
+
+from ..kit import Kit
+from .common import PluginContract, a_receipt, a_run
+
+Open = Callable[[], Ledger]
+
+
+class LedgerContract(PluginContract):
+    @pytest.fixture
+    def open_ledger(self, hermes: Kit, plugin: str) -> Open:
+        """Each call gives a new instance, as another process would have."""
+        return partial(hermes.host().plugins.supply, plugin)
+
+    def test_a_run_comes_back_whole_in_another_instance(self, open_ledger: Open) -> None:
+        open_ledger().save(a_run("r1"))
+        assert open_ledger().get("r1") == a_run("r1")
+        assert [open_ledger().get(other) for other in ("r", "r2", "../r1", "%")] == [None] * 4
+
+    def test_saving_again_replaces_the_run_and_keeps_its_receipts(self, open_ledger: Open) -> None:
+        ledger = open_ledger()
+        ledger.save(replace(a_run("r1"), status="running"))
+        ledger.save_receipt("r1", a_receipt(1))
+        ledger.save(a_run("r1"))
+        assert list(ledger.newest(None, 10)) == [replace(a_run("r1"), receipts=(a_receipt(1),))]
+
+    def test_receipts_keep_their_order_and_can_be_completed(self, open_ledger: Open) -> None:
+        ledger, receipts = open_ledger(), tuple(a_receipt(number) for number in range(1, 12))
+        ledger.save(a_run("r1"))
+        for receipt in (a_receipt(1, "begun"), *receipts[::-1]):
+            ledger.save_receipt("r1", receipt)
+        assert open_ledger().get("r1") == replace(a_run("r1"), receipts=receipts)
+
+    def test_the_last_begun_comes_first_and_only_the_employees_own(self, open_ledger: Open) -> None:
+        ledger = open_ledger()
+        for run_id, employee in (("b", "ada"), ("c", "bob"), ("a", "ada"), ("b", "ada")):
+            ledger.save(a_run(run_id, employee))
+        assert [run.id for run in ledger.newest(None, 2)] == ["a", "c"]
+        assert [run.id for run in ledger.newest("ada", 10)] == ["a", "b"]
+
+    def test_concurrent_writers_lose_nothing(self, open_ledger: Open) -> None:
+        def write(writer: int) -> None:
+            ledger = open_ledger()
+            for number in range(5):
+                ledger.save(a_run(f"{writer}-{number}"))
+                ledger.save_receipt(f"{writer}-{number}", a_receipt(1))
+
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(write, range(4)))
+        assert [len(run.receipts) for run in open_ledger().newest(None, 100)] == [1] * 20
+
+    def test_a_run_is_held_only_within_the_block(self, open_ledger: Open) -> None:
+        with open_ledger().hold("r1"):
+            assert (open_ledger().is_held("r1"), open_ledger().is_held("r2")) == (True, False)
+        assert not open_ledger().is_held("r1")
+
+    @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+    @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+    def test_a_dead_process_holds_nothing_and_loses_nothing(self, open_ledger: Open) -> None:
+        if (child := os.fork()) == 0:
+            try:
+                ledger = open_ledger()
+                with ledger.hold("r1"):
+                    ledger.save(a_run("r1"))
+                    os._exit(0)
+            finally:
+                os._exit(1)
+        assert os.waitpid(child, 0)[1] == 0
+        assert (open_ledger().is_held("r1"), open_ledger().get("r1")) == (False, a_run("r1"))
