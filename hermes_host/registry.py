@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 from collections.abc import Mapping
 from contextlib import redirect_stdout
-from functools import partial
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -33,16 +32,12 @@ class Registry:
     def __init__(self, config: Config, config_path: Path, given: Mapping[str, object]) -> None:
         self._config = config
         self._config_path = config_path
-        self._manager = pluggy.PluginManager("hermes")
-        self._manager.add_hookspecs(hooks)
-        self._loaded: dict[Plugin, object] = {}
+        self._loaded: dict[Plugin, pluggy.HookRelay | HermesError] = {}
         self._lock = RLock()
-        kinds = {discovery.PREFIX + kind.group: kind for kind in KINDS.values()}
+        kinds = {kind.group: kind for kind in KINDS.values()}
         points = discovery.installed()
         found = (
-            Plugin(kinds[p.group], p.name.lower(), p.load, partial(discovery.about, p))
-            for p in points
-            if p.group in kinds
+            Plugin(kinds[p.group], p.name, p.load, p.about) for p in points if p.group in kinds
         )
         self.strays = [point for point in points if point.group not in kinds]
         self.plugins = [plugin for plugin in found if plugin.id not in given]
@@ -80,9 +75,11 @@ class Registry:
             f"(hermes-{kind.name}-{wanted} would){suggestion(wanted, known)}"
         )
 
-    def supply(self, kind: Kind[T], plugin: Plugin, name: str, **arguments: object) -> T:
-        """Call the plugin's hook with the settings in the table `name`."""
-        settings = self.settings(plugin, name)
+    def supply(
+        self, kind: Kind[T], plugin: Plugin, name: str, table: str = "", **arguments: object
+    ) -> T:
+        """Call the plugin's hook for `name`, with the settings in its table or in `table`."""
+        settings = self.settings(plugin, table or name)
         supplied = self._call(plugin, kind.hook, name=name, settings=settings, **arguments)
         if not isinstance(supplied, kind.returns):
             given, wanted = type(supplied).__name__, kind.returns.__name__
@@ -126,42 +123,35 @@ class Registry:
         with self._lock:
             if plugin not in self._loaded:
                 try:
-                    self._loaded[plugin] = self._load(plugin)
+                    self._loaded[plugin] = _load(plugin)
                 except HermesError as error:  # kept, since a second import would not repeat it
                     self._loaded[plugin] = error
-            if isinstance(module := self._loaded[plugin], HermesError):
-                raise module
-            others = [other for other in self._manager.get_plugins() if other is not module]
-            caller = self._manager.subset_hook_caller(hook, remove_plugins=others)
-            with plugin.guard(), without_network():
-                return caller(**arguments)
+        if isinstance(relay := self._loaded[plugin], HermesError):
+            raise relay
+        with plugin.guard(), without_network():
+            return getattr(relay, hook)(**arguments)
 
-    def _load(self, plugin: Plugin) -> object:
-        printed = io.StringIO()
-        with plugin.guard(), without_network(), redirect_stdout(printed):
+
+def _load(plugin: Plugin) -> pluggy.HookRelay:
+    """Each plugin gets a manager of its own, so none can wrap, shadow or invalidate another."""
+    with plugin.guard():
+        with without_network(), redirect_stdout(io.StringIO()) as printed:
             module = plugin.load()
         if printed.getvalue():
             raise BrokenPlugin(plugin, "it prints while it loads, which would corrupt output")
-        version = getattr(module, "HERMES_CONTRACT", 1)
-        if version != CONTRACT_VERSION:
-            cause = f"it is made for contract {version}, and this Hermes has {CONTRACT_VERSION}"
+        if (version := getattr(module, "HERMES_CONTRACT", 1)) != CONTRACT_VERSION:
+            cause = f"it is made for contract {version!r}, and this Hermes has {CONTRACT_VERSION}"
             raise BrokenPlugin(plugin, cause)
-        self._register(plugin, module)
-        return module
-
-    def _register(self, plugin: Plugin, module: object) -> None:
-        with plugin.guard():
-            try:
-                if not self._manager.is_registered(module):  # one module may supply two kinds
-                    self._manager.register(module, f"{plugin.id} #{len(self._loaded)}")
-                self._manager.check_pending()
-            except pluggy.PluginValidationError as error:
-                if self._manager.is_registered(module):
-                    self._manager.unregister(module)
-                raise BrokenPlugin(plugin, " ".join(str(error).split())) from error
-        implemented = {caller.name for caller in self._manager.get_hookcallers(module) or ()}
-        if plugin.kind.hook not in implemented:
-            raise BrokenPlugin(plugin, f"it has no {plugin.kind.hook} marked with @hookimpl")
+        manager = pluggy.PluginManager("hermes")
+        manager.add_hookspecs(hooks)
+        try:
+            manager.register(module, plugin.id)
+            manager.check_pending()
+        except pluggy.PluginValidationError as error:
+            raise BrokenPlugin(plugin, " ".join(str(error).split())) from error
+    if not getattr(manager.hook, plugin.kind.hook).get_hookimpls():
+        raise BrokenPlugin(plugin, f"it has no {plugin.kind.hook} marked with @hookimpl")
+    return manager.hook
 
 
 def _given(plugin_id: str, module: object) -> Plugin:

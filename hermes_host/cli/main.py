@@ -43,8 +43,8 @@ class Root(click.Group):
 
 
 def _summaries() -> dict[str, str]:
-    points = [p for p in discovery.installed() if p.group == discovery.PREFIX + "commands"]
-    added = {p.name: discovery.about(p, "Summary") for p in points if p.name not in BUILT_IN}
+    points = [p for p in discovery.installed() if p.group == "commands"]
+    added = {p.name: p.about("Summary") for p in points if p.name not in BUILT_IN}
     return BUILT_IN | dict(sorted(added.items()))
 
 

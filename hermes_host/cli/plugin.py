@@ -1,15 +1,16 @@
 """`hermes plugin`."""
 
-import json
 import shlex
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 
 import click
+import tomlkit
 
 from ..host import Host
-from ..plugins.catalog import Described
+from ..plugins.catalog import Described, Setting
 from ..plugins.plugin import KINDS
 from .console import Console, say
 from .session import completing, reports
@@ -170,6 +171,13 @@ def _description(plugin: Described) -> str:
     lines.append(f"[{plugin.table}]")
     for each in plugin.settings:
         notes = " ".join([each.description, f"({each.type}{', required' * each.required})"]).strip()
-        value = "…" if each.default is None else json.dumps(each.default, ensure_ascii=False)
-        lines += [f"# {notes}", f"{'# ' * (each.default is None)}{each.name} = {value}"]
+        lines += [f"# {' '.join(notes.split())}", _assignment(each)]
     return "\n".join(lines)
+
+
+def _assignment(setting: Setting) -> str:
+    values = tomlkit.array()  # an array writes a table on one line
+    with suppress(ValueError):  # TOML has no None
+        values.append(setting.default)
+        return f"{setting.name} = {values.as_string()[1:-1]}"
+    return f"# {setting.name} ="

@@ -117,7 +117,7 @@ def _offline(host: Host, link: Link, workspace: Workspace) -> Unwired:
     verdict = "not wired"
     try:
         plugin = host.registry.select(CONNECTOR, "offline")
-        host.registry.supply(CONNECTOR, plugin, "offline", workspace=workspace)
+        host.registry.supply(CONNECTOR, plugin, link.name, table="offline", workspace=workspace)
     except HermesError as error:
         verdict = str(error)
     if link.plugin:

@@ -56,10 +56,11 @@ class Plugins:
         described = [self._describe(plugin) for plugin in registry.plugins]
         groups = [discovery.PREFIX + kind.group for kind in KINDS.values()]
         for point in registry.strays:
-            distribution, version = (discovery.about(point, key) for key in ("Name", "Version"))
-            reason = f"no hook reads the group '{point.group}'{suggestion(point.group, groups)}"
-            kind = point.group.removeprefix(discovery.PREFIX)
-            described.append(Described(distribution, version, kind, point.name, "broken", reason))
+            group, reason = discovery.PREFIX + point.group, "its entry_points.txt cannot be read"
+            if point.group:
+                reason = f"no hook reads the group '{group}'{suggestion(group, groups)}"
+            distribution = point.about("Name"), point.about("Version")
+            described.append(Described(*distribution, point.group, point.name, "broken", reason))
         return sorted(described, key=lambda each: (each.kind, each.name, each.distribution))
 
     def show(self, name: str) -> list[Described]:
@@ -164,7 +165,7 @@ class Plugins:
             "workspace": Folder(Path.cwd(), host.home),
             "writable": True,
         }
-        return host.registry.supply(plugin.kind, plugin, **usual | replaced)
+        return host.registry.supply(plugin.kind, plugin, table=plugin.name, **usual | replaced)
 
     def _settings(self, plugin: Plugin) -> list[Setting]:
         from pydantic_core import to_jsonable_python

@@ -1,9 +1,12 @@
 """Finds installed plugins without importing any. `--help` runs this, so it stays light."""
 
 import site
+from collections.abc import Callable
+from contextlib import suppress
 from importlib.util import find_spec
+from typing import NamedTuple
 
-from importlib_metadata import EntryPoint, entry_points
+from importlib_metadata import IDistribution, distributions
 
 PREFIX = "hermes_host."
 
@@ -20,16 +23,37 @@ BUILT_IN_COMMANDS = {
 }
 
 
-def installed() -> list[EntryPoint]:
+class Point(NamedTuple):
+    """An entry point of ours."""
+
+    group: str  # without the prefix; empty if the distribution's list cannot be read
+    name: str
+    load: Callable[[], object]
+    distribution: IDistribution
+
+    def about(self, field: str) -> str:
+        """Return a field of the metadata. It parses a file, so ask only if needed."""
+        with suppress(OSError, ValueError):
+            return str(self.distribution.metadata.get(field) or "")
+        return ""
+
+
+def installed() -> list[Point]:
     """Return the entry point of every plugin."""
     # The wheel carries the default plugins in a folder of their own: see hatch_build.py.
     if defaults := find_spec("hermes_host_defaults"):
         for folder in defaults.submodule_search_locations or ():
             site.addsitedir(folder)
-    return [point for point in entry_points() if point.group.startswith(PREFIX)]
-
-
-def about(point: EntryPoint, field: str) -> str:
-    """Return a field of its distribution's metadata. It parses a file, so ask only if needed."""
-    metadata = point.dist.metadata if point.dist else None
-    return str(metadata.get(field) or "") if metadata else ""
+    points: dict[object, Point] = {}
+    for distribution in distributions():
+        try:
+            ours = [each for each in distribution.entry_points if each.group.startswith(PREFIX)]
+        except (OSError, TypeError, ValueError):
+            points[distribution] = Point("", "", object, distribution)
+            continue
+        for each in ours:  # of two copies, the first on the path is the one that Python imports
+            point = Point(
+                each.group.removeprefix(PREFIX), each.name.lower(), each.load, distribution
+            )
+            points.setdefault((each.group, each.name, each.value), point)
+    return list(points.values())

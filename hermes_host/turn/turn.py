@@ -34,8 +34,7 @@ def take_turn(
     if (model := next(models, None)) is None:
         raise HermesError("\n".join(recorder.warnings) or how_to_choose(host))
 
-    with ExitStack() as online:
-        online.enter_context(host.log.hold(recorder.id))
+    with host.log.hold(recorder.id), ExitStack() as online:
         plan = make_plan(host, order, recorder.warn, online)
         if fault := misfit(plan, model):
             raise InvalidInput(fault)
@@ -49,6 +48,7 @@ def take_turn(
         except HermesError as error:
             ending = Ending("failed", str(error))
         finally:  # Ctrl-C is recorded too, and then goes on its way
+            online.close()  # now, so that a connector's trouble in closing is recorded
             usage = budget.spent if budget.steps else recorder.run.usage
             recorder.run = _judged(host, replace(recorder.run, usage=usage), ending, plan.evidence)
             if (

@@ -7,6 +7,7 @@ HERMES_CONTRACT = 1
 
 @hookimpl
 def hermes_connector(name: str) -> Connector:
-    if name == "offline":
+    """Under its own name it is a connector without tools. For any other, it declines."""
+    if name != "offline":
         raise Unavailable("offline")
-    raise Unavailable(f'it is switched off by kind = "offline" under [connectors.{name}]')
+    return Connector()
