@@ -67,6 +67,7 @@ class Config(Table):
     model: ModelName | None = None
     ledger: str = "sqlite"
     substore: str = "jsonl"
+    distiller: str = "model"
     sandbox: str | None = None
     disabled_plugins: list[str] = Field([])
     models: dict[ModelName, ModelSettings] = Field({})
@@ -77,6 +78,8 @@ class Config(Table):
     connectors: PluginTables = Field({})
     substores: PluginTables = Field({})
     ledgers: PluginTables = Field({})
+    transcripts: PluginTables = Field({})
+    distillers: PluginTables = Field({})
     providers: PluginTables = Field({})
     commands: PluginTables = Field({})
     observers: PluginTables = Field({})

@@ -10,6 +10,7 @@ from hermes_hookspecs import HermesError, Message, Request
 
 from .finding import Finding, Level
 from .memory.memory import Memory
+from .memory.stores import default_plugin
 from .names import split_model
 from .plugins.plugin import KINDS, SUBSTORE
 from .turn.models import available_models, how_to_choose
@@ -64,7 +65,7 @@ def _configuration(host: Host) -> Report:
     for kind in KINDS.values():
         for name in host.config.tables(kind.group):
             try:
-                default = host.memory.default_store(name) if kind is SUBSTORE else None
+                default = default_plugin(host, name) if kind is SUBSTORE else None
                 host.registry.settings(host.registry.select(kind, name, default), name)
             except HermesError as error:
                 yield "error", f"[{kind.group}.{name}]: {error}"

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import platformdirs
 
-from hermes_hookspecs import HermesError, Observer, Record, Run
+from hermes_hookspecs import HermesError, Observer, Run
 
 if TYPE_CHECKING:
     from .config import Config
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .finding import Finding
     from .log import Log
     from .memory.memory import Memory
+    from .memory.search import Match
     from .plugins.catalog import Plugins
     from .redaction import Redactor
     from .registry import Registry
@@ -87,7 +88,7 @@ class Host:
 
     def search(
         self, query: str, *, agent: str, substores: Sequence[str] = (), limit: int = 10
-    ) -> list[Record]:
+    ) -> list[Match]:
         """Return an agent's records that best match `query`, from `substores` or from all."""
         return self.memory.search(query, [agent], self.memory.chosen(substores), limit)
 

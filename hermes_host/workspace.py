@@ -13,11 +13,16 @@ _SECRET_NAME = re.compile(
     | id_(rsa|dsa|ecdsa|ed25519) (?! .*\.pub$ ) .*
     | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|git-credentials|vault-token|dev\.vars)
     | \.?(credentials|secrets?) \. (json|ya?ml|toml|ini) | \.credentials | \.secrets?
-    | (client_secret|service[-_]account) .* \.json | auth\.json | kubeconfig
+    | (client_secret|service[-_]account) .* \.json | (auth|oauth_creds)\.json | kubeconfig
     | \.(git|ssh|gnupg|aws|azure|kube|hermes)
     """,
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
+
+
+def is_secret_name(name: str) -> bool:
+    """Say whether a file or folder with this name is likely to hold keys."""
+    return bool(_SECRET_NAME.fullmatch(name))
 
 
 class Folder:
@@ -38,14 +43,14 @@ class Folder:
             raise Denied("the Hermes home is never shown")
         # A link named .env is a secret, whatever its target is called.
         inside = [p.relative_to(self.root) for p in (named, real) if p.is_relative_to(self.root)]
-        if any(_SECRET_NAME.fullmatch(part) for each in inside for part in each.parts):
+        if any(is_secret_name(part) for each in inside for part in each.parts):
             raise Denied("that path may hold secrets, and is never shown")
         return real
 
     def hides(self, path: str) -> bool:
         """Say whether a walk must pass over this entry."""
         name = path.rpartition(os.sep)[2]
-        return bool(_SECRET_NAME.fullmatch(name)) or path.casefold() == self._home
+        return is_secret_name(name) or path.casefold() == self._home
 
 
 def open_workspace(folder: str | os.PathLike[str] | None, home: Path) -> Folder:

@@ -109,7 +109,7 @@ def search(
     _show(console, records, f"No record of '{agent}' matches.")
 
 
-def _show(console: Console, records: list[Record], empty: str) -> None:
+def _show(console: Console, records: Sequence[Record], empty: str) -> None:
     rows = (
         ((r.at or "undated")[:10], r.agent, r.substore, r.origin, excerpt(r.text, 300))
         for r in records

@@ -40,12 +40,25 @@ SKILLS: Kind[contract.SkillSource] = Kind("skills", "skills", contract.SkillSour
 CONNECTOR: Kind[contract.Connector] = Kind("connector", "connectors", contract.Connector)
 SUBSTORE: Kind[contract.Substore] = Kind("substore", "substores", contract.Substore)
 LEDGER: Kind[contract.Ledger] = Kind("ledger", "ledgers", contract.Ledger)
+TRANSCRIPT: Kind[contract.Transcript] = Kind("transcript", "transcripts", contract.Transcript)
+DISTILLER: Kind[contract.Distiller] = Kind("distiller", "distillers", contract.Distiller)
 PROVIDER: Kind[contract.Provider] = Kind("provider", "providers", contract.Provider)
 COMMAND: Kind[click.Command] = Kind("command", "commands", click.Command)
 OBSERVER: Kind[contract.Observer] = Kind("observer", "observers", Callable)
 
 KINDS: dict[str, Kind[Any]] = {
-    kind.name: kind for kind in (SKILLS, CONNECTOR, SUBSTORE, LEDGER, PROVIDER, COMMAND, OBSERVER)
+    kind.name: kind
+    for kind in (
+        SKILLS,
+        CONNECTOR,
+        SUBSTORE,
+        LEDGER,
+        TRANSCRIPT,
+        DISTILLER,
+        PROVIDER,
+        COMMAND,
+        OBSERVER,
+    )
 }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -44,7 +45,7 @@ class Plan:
     """What the model will be given, and what its answer will be held against."""
 
     skills: list[Skill]
-    recalled: list[Record]
+    recalled: Sequence[Record]
     links: list[Link]
     tools: list[Tool]
     prompt: Prompt
@@ -84,7 +85,7 @@ def make_plan(host: Host, order: Order, warn: Warn, online: ExitStack | None) ->
     evidence = _first_evidence(order, goal, skills)
     memory = Memory(host, warn, writable=online is not None)
 
-    def recall(query: str) -> list[Record]:
+    def recall(query: str) -> Sequence[Record]:
         records = memory.search(query, employee.agents, employee.memory.substores, RECALL_LIMIT)
         for record in records:
             if record.origin == "stated":  # the other origins may hold a model's words

@@ -1,6 +1,7 @@
 """The contract between Hermes and its plugins: the hooks, and the types that cross them."""
 
 from .connectors import Connector, Tool, ToolResult, Workspace
+from .distillers import Complete, Distiller, Draft
 from .errors import (
     BrokenStream,
     ContextOverflow,
@@ -15,7 +16,8 @@ from .ledgers import Claim, Ledger, Part, Receipt, Run, RunStatus
 from .observers import CallFinished, CallStarted, Event, Observer, TurnFinished, TurnStarted, Warned
 from .providers import Message, Provider, Reply, Request, Stop, ToolCall, Usage
 from .skills import Skill, SkillSource, SkippedSkill
-from .substores import Found, Hit, Origin, Record, Substore
+from .substores import Found, Hit, Origin, Record, Role, Substore
+from .transcripts import LeftOut, Said, Source, Transcript, Unreadable
 
 __all__ = [
     "CONTRACT_VERSION",
@@ -23,15 +25,19 @@ __all__ = [
     "CallFinished",
     "CallStarted",
     "Claim",
+    "Complete",
     "Connector",
     "ContextOverflow",
     "Denied",
+    "Distiller",
+    "Draft",
     "Event",
     "Found",
     "HermesError",
     "Hit",
     "InvalidInput",
     "Ledger",
+    "LeftOut",
     "Message",
     "Observer",
     "Origin",
@@ -41,20 +47,25 @@ __all__ = [
     "Record",
     "Reply",
     "Request",
+    "Role",
     "Run",
     "RunStatus",
+    "Said",
     "Skill",
     "SkillSource",
     "SkippedSkill",
+    "Source",
     "Stop",
     "Substore",
     "Tool",
     "ToolCall",
     "ToolResult",
+    "Transcript",
     "TurnFinished",
     "TurnStarted",
     "Unavailable",
     "Unreachable",
+    "Unreadable",
     "Usage",
     "Warned",
     "Workspace",

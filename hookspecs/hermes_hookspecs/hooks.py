@@ -14,11 +14,13 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from .connectors import Connector, Workspace
+    from .distillers import Distiller
     from .ledgers import Ledger
     from .observers import Observer
     from .providers import Provider
     from .skills import SkillSource
     from .substores import Substore
+    from .transcripts import Transcript
 
 CONTRACT_VERSION = 1
 
@@ -72,6 +74,24 @@ def hermes_ledger(home: Path, settings: Any) -> Ledger:
 
     Called for an online turn and by the `log` commands, on the one plugin that config.toml names
     as `ledger`. If it fails, so does the turn: work without receipts cannot be vouched for.
+    """
+
+
+@hookspec(firstresult=True)
+def hermes_transcript(settings: Any) -> Transcript:
+    """Supply the reader of one format of conversations. Its name is the entry point's.
+
+    Called by `hermes import`, on every transcript plugin unless `--format` names one. A source that
+    two plugins recognise is read by neither. A failure costs only the source at hand.
+    """
+
+
+@hookspec(firstresult=True)
+def hermes_distiller(settings: Any) -> Distiller:
+    """Supply a way to draw facts and decisions from a conversation.
+
+    Called by `hermes import --distill`, on the one plugin that config.toml names as `distiller`.
+    A failure is reported, and costs only the part of the conversation at hand.
     """
 
 

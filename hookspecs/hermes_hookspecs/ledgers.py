@@ -1,6 +1,6 @@
 """Ledgers: the record of what really happened."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
@@ -85,6 +85,12 @@ class Ledger(Protocol):
 
     def newest(self, employee: str | None, limit: int) -> Sequence[Run]:
         """Return whole runs of this employee, or of all for None, the last begun first."""
+
+    def scan(self) -> Iterator[Run]:
+        """Yield every whole run, the first begun first. Runs may be saved in between."""
+
+    def purge(self) -> None:
+        """Leave no trace of what saving has replaced. `memory forget` relies on it."""
 
     def hold(self, run_id: str) -> AbstractContextManager[object]:
         """Mark the run as being worked on, until the block ends or the process dies."""

@@ -1,11 +1,13 @@
 """Substores: where memory is kept and searched."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, runtime_checkable
 
 # observed: the host saw it happen. stated: a person said so. inferred: a model concluded it.
 Origin = Literal["observed", "stated", "inferred"]
+# user: a person typed it. assistant: anyone or anything else.
+Role = Literal["user", "assistant"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,19 @@ class Record:
     origin: Origin
     confidence: float
     associations: tuple[str, ...] = ()
+    role: Role | None = None  # of an imported message
+    speaker: str | None = None  # of an imported message, where its source names one
+    quote: str | None = None  # of a distilled record: the words that it rests on
+
+    @property
+    def session(self) -> str | None:
+        """The conversation that it comes from."""
+        return self.associated("session")
+
+    def associated(self, kind: str) -> str | None:
+        """Return the value of its first association `kind:VALUE`."""
+        prefix = f"{kind}:"
+        return next((a[len(prefix) :] for a in self.associations if a.startswith(prefix)), None)
 
 
 @dataclass(frozen=True)
@@ -44,6 +59,15 @@ class Substore(Protocol):
 
     def append(self, records: Sequence[Record]) -> int:
         """Store, durably, each record whose id is new. Return how many were."""
+
+    def remove(self, ids: Sequence[str]) -> int:
+        """Remove these records, and every trace of their words. Return how many there were."""
+
+    def get(self, ids: Sequence[str]) -> Found:
+        """Return the records with these ids. An import asks for a few thousand at a time."""
+
+    def scan(self, agent: str | None, session: str | None) -> Iterator[Record]:
+        """Yield the records of this agent and session in the order stored. None means any."""
 
     def newest(self, agents: Sequence[str] | None, limit: int) -> Found:
         """Return these agents' records, or everyone's for None, latest `at` first.

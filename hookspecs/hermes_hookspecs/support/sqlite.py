@@ -22,6 +22,14 @@ def connect(path: Path) -> sqlite3.Connection:
     return database
 
 
+def scrub(database: sqlite3.Connection) -> None:
+    """Take what was deleted out of the file's free pages, and out of its log."""
+    database.execute("VACUUM")
+    busy, _, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if busy:
+        raise sqlite3.OperationalError("another process is still reading it; try again")
+
+
 def _use_wal(database: sqlite3.Connection) -> None:
     """SQLite does not wait for the lock that this change of mode needs."""
     deadline = time.monotonic() + BUSY_SECONDS

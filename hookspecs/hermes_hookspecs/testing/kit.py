@@ -117,6 +117,11 @@ class Kit(ExitStack):
         found = self.home.parent.rglob("*")
         return {path: path.read_bytes() if path.is_file() else None for path in found}
 
+    def files_with(self, word: str) -> list[Path]:
+        """Return the files under the home whose bytes hold this word, in any letter case."""
+        files = (path for path in self.home.rglob("*") if path.is_file())
+        return [path for path in files if word.lower().encode() in path.read_bytes().lower()]
+
 
 def _merge(into: dict[str, Any], keys: dict[str, Any]) -> dict[str, Any]:
     for key, value in keys.items():

@@ -12,7 +12,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from hermes_hookspecs import HermesError, Receipt, Run
-from hermes_hookspecs.support.sqlite import connect
+from hermes_hookspecs.support.sqlite import connect, scrub
 
 FORMAT_VERSION = 1
 
@@ -58,6 +58,18 @@ class SqliteLedger:
         if employee is None:
             return self._runs("ORDER BY position DESC LIMIT ?", limit)
         return self._runs("WHERE employee = ? ORDER BY position DESC LIMIT ?", employee, limit)
+
+    def scan(self) -> Iterator[Run]:
+        after = "WHERE position > (SELECT position FROM runs WHERE id = ?)"
+        runs = self._runs("ORDER BY position LIMIT 100")
+        while runs:
+            yield from runs
+            runs = self._runs(f"{after} ORDER BY position LIMIT 100", runs[-1].id)
+
+    def purge(self) -> None:
+        if self._path.exists():
+            with self._opened() as database:
+                scrub(database)
 
     @contextmanager
     def hold(self, run_id: str) -> Iterator[None]:

@@ -36,6 +36,15 @@ class JsonlSubstore:
             ):
                 return self._with_index(file, partial(_append, file, records), writes=True)
 
+    def remove(self, ids: Sequence[str]) -> int:
+        raise NotImplementedError
+
+    def get(self, ids: Sequence[str]) -> Found:
+        raise NotImplementedError
+
+    def scan(self, agent: str | None, session: str | None) -> Iterator[Record]:
+        raise NotImplementedError
+
     def newest(self, agents: Sequence[str] | None, limit: int) -> Found:
         return self._find(lambda index: index.newest(agents, limit))
 

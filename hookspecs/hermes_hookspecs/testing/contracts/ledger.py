@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import pytest
 
@@ -47,6 +48,23 @@ class LedgerContract(PluginContract):
             ledger.save(a_run(run_id, employee))
         assert [run.id for run in ledger.newest(None, 2)] == ["a", "c"]
         assert [run.id for run in ledger.newest("ada", 10)] == ["a", "b"]
+
+    def test_a_scan_gives_each_run_once_while_runs_are_saved(self, open_ledger: Open) -> None:
+        ledger, ids, scanned = open_ledger(), ["b", "c", "a"], []
+        for run_id in ids:
+            ledger.save(a_run(run_id))
+        for run in islice(ledger.scan(), 10):
+            ledger.save(replace(run, answer="changed"))
+            scanned.append(run.id)
+        assert scanned == ids
+
+    def test_a_purge_leaves_no_replaced_word(self, hermes: Kit, open_ledger: Open) -> None:
+        ledger = open_ledger()
+        for text in ("walrus " * 2000, "nothing"):
+            ledger.save(replace(a_run("r1"), answer=text))
+            ledger.save_receipt("r1", a_receipt(1, text))
+        ledger.purge()
+        assert hermes.files_with("walrus") == []
 
     def test_concurrent_writers_lose_nothing(self, open_ledger: Open) -> None:
         def write(writer: int) -> None:

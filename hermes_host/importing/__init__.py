@@ -1,0 +1,1 @@
+"""Brings other tools' conversations into memory."""

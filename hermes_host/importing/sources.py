@@ -1,0 +1,159 @@
+"""Finds the files under a path, and opens them: plain, in a zip, or packed with Zstandard."""
+
+from __future__ import annotations
+
+import io
+import os
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, BinaryIO, cast
+
+from hermes_hookspecs import InvalidInput
+
+from ..workspace import is_secret_name
+
+HEAD_BYTES = 256_000
+MAX_UNPACKED_BYTES = 20 * 10**9
+MAX_PACKING_RATIO = 1000  # conversations reach about 10; only a bomb comes near this
+_ALWAYS_UNPACKED = 100 * 10**6
+_BUFFER_BYTES = 1 << 18
+_NO_CONVERSATIONS = frozenset({"node_modules", "__MACOSX"})
+
+Fault = Callable[[str, str], object]  # told a path, and why it cannot be read
+
+
+@dataclass
+class File:
+    """A `Source`, with what the host needs to know of it."""
+
+    shown: str  # its path, for a person
+    size: int  # as it is stored
+    stamp: str  # changes whenever its content does
+    raw: Callable[[], IO[bytes]]
+    in_zip: bool = False
+    stamp_suffices: bool = True
+
+    @cached_property
+    def path(self) -> PurePosixPath:
+        plain = self.shown[:-4] if _is_zstandard(self.shown) else self.shown
+        return PurePosixPath(plain.replace(os.sep, "/"))
+
+    @cached_property
+    def head(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(HEAD_BYTES)
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        with ExitStack() as stack:
+            with _explained():
+                stream: Any = stack.enter_context(self.raw())
+                if _is_zstandard(self.shown):
+                    import zstandard
+
+                    reader = zstandard.ZstdDecompressor().stream_reader
+                    stream = stack.enter_context(reader(stream, read_across_frames=True))
+            limit = min(MAX_UNPACKED_BYTES, max(_ALWAYS_UNPACKED, self.size * MAX_PACKING_RATIO))
+            buffered = io.BufferedReader(_Checked(stream, limit), _BUFFER_BYTES)
+            if buffered.peek(len(BOM_UTF8)).startswith(BOM_UTF8):
+                buffered.read(len(BOM_UTF8))
+            yield cast(BinaryIO, buffered)
+
+    def on_disk(self) -> Path:
+        if self.in_zip or _is_zstandard(self.shown):
+            raise InvalidInput("this format cannot be read while it is packed; unpack it first")
+        self.stamp_suffices = False
+        return Path(self.shown)
+
+
+class _Checked(io.RawIOBase):
+    """A stream that ends at a limit, and whose every failure is the file's fault."""
+
+    def __init__(self, stream: Any, limit: int) -> None:
+        self._stream = stream
+        self._limit = limit
+        self._count = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with _explained():
+            count: int = self._stream.readinto(buffer)
+        self._count += count
+        if self._count > self._limit:
+            raise InvalidInput(f"it unpacks to more than the limit of {self._limit:,} bytes")
+        return count
+
+
+def find(path: Path, home: Path, fault: Fault) -> Iterator[File]:
+    """Yield what lies at or under the path, in order of name. Secret files are never among them."""
+    files = _walk(str(path), os.path.realpath(home), set(), fault) if path.is_dir() else [str(path)]
+    for file in files:
+        try:
+            with _explained():
+                status = os.stat(file)
+            stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            if file.lower().endswith(".zip"):
+                yield from _members(file, stamp)
+            else:
+                yield File(file, status.st_size, stamp, partial(io.FileIO, file))
+        except InvalidInput as error:
+            fault(file, str(error))
+
+
+def _walk(folder: str, home: str, seen: set[str], fault: Fault) -> Iterator[str]:
+    """Links are followed, since people move large folders to other disks; each folder once."""
+    waiting = [folder]
+    while waiting:
+        folder = waiting.pop()
+        if (real := os.path.realpath(folder)) in seen or real == home:
+            continue
+        seen.add(real)
+        try:
+            with _explained(), os.scandir(folder) as listing:
+                entries = {entry.name: entry for entry in listing if _may_hold_talk(entry.name)}
+        except InvalidInput as error:
+            fault(folder, str(error))
+            continue
+        for name, entry in sorted(entries.items()):
+            has_plain_twin = _is_zstandard(name) and name[:-4] in entries
+            if os.path.isfile(entry) and not has_plain_twin:
+                yield entry.path
+        waiting += sorted((e.path for e in entries.values() if os.path.isdir(e)), reverse=True)
+
+
+def _members(file: str, stamp: str) -> Iterator[File]:
+    from zipfile import ZipFile
+
+    def opened(name: str) -> IO[bytes]:
+        with ZipFile(file) as archive:  # the member keeps the file open until it is closed itself
+            return archive.open(name)
+
+    with _explained(), ZipFile(file) as archive:
+        members = {each.filename: each for each in archive.infolist() if not each.is_dir()}
+    for name, member in sorted(members.items()):
+        if all(map(_may_hold_talk, name.split("/"))):
+            yield File(f"{file}/{name}", member.compress_size, stamp, partial(opened, name), True)
+
+
+def _may_hold_talk(name: str) -> bool:
+    return not (is_secret_name(name) or name in _NO_CONVERSATIONS or name.startswith("._"))
+
+
+def _is_zstandard(name: str) -> bool:
+    return name.lower().endswith(".zst")
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """zipfile, zlib and zstandard share no base class for a damaged or encrypted file."""
+    try:
+        yield
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InvalidInput(f"it cannot be read: {cause}") from error

@@ -1,0 +1,1 @@
+"""Has a model draw facts and decisions from conversations."""

@@ -1,0 +1,1 @@
+"""Imports a Claude.ai export."""

@@ -1,0 +1,1 @@
+"""Imports Gemini CLI's conversations."""

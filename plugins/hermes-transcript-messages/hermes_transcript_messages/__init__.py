@@ -1,0 +1,1 @@
+"""Imports conversations in plain JSON Lines."""
