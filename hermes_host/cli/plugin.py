@@ -101,19 +101,22 @@ def disable(host: Host, console: Console, name: str) -> None:
 @command.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=click.Path())
 @click.option("-e", "--editable", is_flag=True, help="Use a folder in place, as you edit it.")
-@click.option("--from", "wheels", metavar="DIR", help="Find names among these wheels, not online.")
+@click.option("--from", "wheels", metavar="DIR", help="Find names among these wheels.")
 @reports
 def install(
     host: Host, console: Console, sources: Sequence[str], editable: bool, wheels: str | None
 ) -> bool:
     """Install a folder, a wheel or a git URL into Hermes's own environment.
 
+    The name of one of Hermes's own plugins installs it from where Hermes came from.
+
     \b
     Example:
+      hermes plugin install hermes-transcript-chatgpt
       hermes plugin install --editable ./hermes-connector-jira
     """
     installed = host.plugins.install(sources, editable=editable, wheels=wheels)
-    say(f"Installed: {', '.join(installed)}" if installed else "That was installed already.")
+    say(f"Installed: {', '.join(installed)}")
     added = [each for each in host.plugins.all() if each.distribution in installed]
     _list(console, added)
     return any(each.status == "broken" for each in added)

@@ -15,7 +15,7 @@ from ..config import set_config_key
 from ..finding import Finding
 from ..spelling import suggestion
 from ..workspace import Folder
-from . import discovery, installer, probe, scaffold
+from . import discovery, probe, scaffold
 from .plugin import KINDS, BrokenPlugin, Plugin, same_distribution
 
 if TYPE_CHECKING:
@@ -104,18 +104,22 @@ class Plugins:
     def install(
         self, sources: Sequence[str], *, editable: bool = False, wheels: str | None = None
     ) -> list[str]:
-        """Install paths, wheels or git URLs into Hermes's own environment. Return their names.
+        """Install paths, wheels, git URLs or names into Hermes's own environment.
 
-        With `wheels`, a folder, names are looked up there and no index is asked.
+        A name is looked up in `wheels`, a folder; without it, a hermes-* name is looked up where
+        Hermes came from. Return the names of the distributions.
         """
+        from . import installer
+
         installed = installer.install(sources, editable, wheels)
         self._host.reload()
         return installed
 
     def uninstall(self, name: str) -> str:
         """Remove a distribution, and return its name."""
-        plugins = self._find(name)
-        distribution = self._one(name).distribution if plugins else name
+        from . import installer
+
+        distribution = self._one(name).distribution if self._find(name) else name
         installer.uninstall(distribution)
         self._host.reload()
         return distribution

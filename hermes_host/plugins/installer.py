@@ -1,86 +1,146 @@
-"""Installs into Hermes's own environment, with whichever installer that environment has.
+"""Installs plugins and what they need, and removes them.
 
-None of Hermes's names is published, so an index could only answer with a stranger's package. No
-name that starts with `hermes` is therefore sent to one, not even as another plugin's dependency.
+None of Hermes's names is published, so an index could only answer with a stranger's package. A
+plugin is therefore installed without its dependencies first, and those named hermes-* are then
+looked for in the folder of wheels, or where Hermes came from.
 """
 
 import os
 import re
-import shutil
-import site
-import subprocess
-import sys
-import sysconfig
 from collections.abc import Sequence
-from importlib import invalidate_caches
-from importlib.util import find_spec
-from pathlib import Path
+from contextlib import suppress
 
-from importlib_metadata import Distribution
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 
 from hermes_hookspecs import HermesError, InvalidInput
 
+from ..spelling import suggestion
+from . import discovery, environment, origin
+from .environment import without_credentials
 from .plugin import same_distribution
 
-_OURS = re.compile(r"(?i)hermes[-_.][\w.-]+(?![^@]*@)")
+_URL = re.compile(r"[a-z+]+://")
+_ARCHIVES = (".whl", ".zip", ".tar.gz")
 
 
 def install(sources: Sequence[str], editable: bool, wheels: str | None) -> list[str]:
-    """Return the names of the distributions that the sources hold."""
-    where = [] if wheels is None else ["--no-index", "--find-links", wheels]
-    targets = [_target(source, from_folder=wheels is not None) for source in sources]
-    before = _installed()
-    flags = ["--editable"] if editable else []
-    _run("install", "--no-deps", *where, *(part for each in targets for part in (*flags, each)))
-    new = [Distribution.at(folder) for folder, _ in sorted(_installed() - before)]
-    needs = [
-        need for each in new for need in each.requires or () if not re.search(r";.*extra", need)
-    ]
-    if others := [need for need in needs if not _OURS.match(need)]:
-        _run("install", *where, *others)
-    invalidate_caches()
-    site.addsitedir(sysconfig.get_path("purelib"))  # an editable install is a new .pth file
-    return [each.name for each in new]
+    """Return the names of the distributions that the sources hold. A failure adds nothing."""
+    if wheels is not None and not os.path.isdir(wheels := os.path.abspath(wheels)):
+        raise InvalidInput(f"--from needs a folder of wheels, and there is none at {wheels}")
+    before = set(environment.contents().values())
+    try:
+        names = _install_alone(sources, wheels, editable=editable)
+        _install_libraries(_gather_needs(names, wheels), wheels)
+    except HermesError:
+        if added := set(environment.contents().values()) - before:
+            environment.uninstall(*added)
+        raise
+    return names
 
 
 def uninstall(name: str) -> None:
-    present = (Distribution.at(folder).name for folder, _ in _installed())
     if same_distribution(name, "hermes-host"):
         raise InvalidInput("that is Hermes itself; remove it with the tool that installed it")
+    present = sorted(environment.contents().values())
     if not any(same_distribution(name, each) for each in present):
-        raise InvalidInput(
-            f"{name} is not installed by itself. If it comes with Hermes, "
-            f"switch it off: hermes plugin disable {name}"
-        )
-    _run("uninstall", name)
+        if any(same_distribution(name, point.about("Name")) for point in discovery.installed()):
+            raise InvalidInput(
+                f"{name} was not installed by itself; switch it off: hermes plugin disable {name}"
+            )
+        raise InvalidInput(f"{name} is not installed{suggestion(name, present)}")
+    for each in present:
+        if any(same_distribution(name, need.name) for need in environment.needs_of(each)):
+            raise InvalidInput(f"{name} stays, because {each} needs it")
+    environment.uninstall(name)
 
 
-def _target(source: str, *, from_folder: bool) -> str:
+def _install_alone(
+    sources: Sequence[str], wheels: str | None, *, editable: bool = False
+) -> list[str]:
+    targets = [_target(source, wheels) for source in sources]
+    if editable and not all(map(os.path.isdir, targets)):
+        raise InvalidInput("--editable needs a folder")
+    before = environment.contents()
+    for source, target in zip(sources, targets, strict=True):
+        offline = ["--no-index", "--find-links", wheels] if wheels and _is_name(target) else []
+        try:
+            # Forced, or a changed copy with the same version would be passed over.
+            options = ["--no-deps", "--force-reinstall", *offline, *["--editable"] * editable]
+            environment.install(*options, target)
+        except HermesError as error:
+            if _is_name(source) and target != source:
+                hint = f"if {source} is not where Hermes came from, {origin.ALTERNATIVES}"
+                raise HermesError(f"{error}\n{hint}") from error
+            raise
+    return sorted(name for key, name in environment.contents().items() if key not in before)
+
+
+def _target(source: str, wheels: str | None) -> str:
+    """Return what to tell the installer."""
     if os.path.exists(source):
         return os.path.abspath(source)  # or an installer would take a bare folder for a name
-    if source.startswith(("-", ".", "/")) or source.endswith("]"):
-        raise InvalidInput(f"there is no file or folder {source}")
-    if _OURS.match(source) and not from_folder:
-        raise InvalidInput(
-            f"there is no file or folder {source}, and Hermes's plugins are on no index. "
-            "Give a path, a wheel or a git URL, or --from a folder of wheels"
-        )
+    if _URL.match(source):
+        return source
+    need, shown = _parse(source), without_credentials(source)
+    if need is None or (source.endswith(_ARCHIVES) and not need.url):
+        raise InvalidInput(f"there is no file or folder {shown}")
+    if need.extras:
+        raise InvalidInput(f"{shown}: extras are not followed; name their packages instead")
+    if _is_ours(need) and not need.url and not wheels:
+        if need.specifier:
+            raise InvalidInput(f"to choose a version of {need.name}, {origin.ALTERNATIVES}")
+        return origin.locate(canonicalize_name(need.name))
     return source
 
 
-def _installed() -> set[tuple[Path, int]]:
-    folders = {Path(sysconfig.get_path(name)) for name in ("purelib", "platlib")}
-    return {(d, d.stat().st_mtime_ns) for folder in folders for d in folder.glob("*.dist-info")}
+def _gather_needs(names: list[str], wheels: str | None) -> list[Requirement]:
+    """Install the plugins that these need in turn, and return the libraries that all need."""
+    discovery.installed()  # puts the bundled plugins on the path, so that they count as present
+    libraries, pending = [], list(names)
+    for name in pending:
+        for need in environment.needs_of(name):
+            if not _is_ours(need) and not need.url:
+                libraries.append(need)
+            elif not environment.has(need):
+                pending += _install_needed(name, need, wheels)
+    return libraries
 
 
-def _run(verb: str, *arguments: str) -> None:
-    if find_spec("pip"):
-        command = [sys.executable, "-m", "pip", verb, *["--yes"] * (verb == "uninstall")]
-    elif uv := shutil.which("uv"):
-        command = [uv, "pip", verb, "--python", sys.executable]
-    else:
-        raise HermesError(f"found neither pip nor uv; run `{sys.executable} -m ensurepip`")
-    # Its own account of a failure is the best one, so it goes to standard error as it is.
-    done = subprocess.run([*command, "--quiet", *arguments], stdin=subprocess.DEVNULL, stdout=2)
-    if done.returncode:
-        raise HermesError(f"the installer could not {verb} it; its reason is above")
+def _install_needed(name: str, need: Requirement, wheels: str | None) -> list[str]:
+    problem = without_credentials(f"{name} needs {need}")
+    if same_distribution(need.name, "hermes-host"):
+        raise HermesError(f"{problem}, and this Hermes is another version")
+    version = need.specifier if wheels else ""
+    source = f"{need.name} @ {need.url}" if need.url else f"{need.name}{version}"
+    try:
+        added = _install_alone([source], wheels)
+    except HermesError as error:
+        raise HermesError(f"{problem}: {error}") from error
+    if not environment.has(need):
+        raise HermesError(f"{problem}, but another version was found; {origin.ALTERNATIVES}")
+    return added
+
+
+def _install_libraries(needs: list[Requirement], wheels: str | None) -> None:
+    if all(environment.has(need) and not need.extras for need in needs):
+        return
+    if wheels:
+        with suppress(HermesError):  # the folder may hold plugins only
+            environment.install("--no-index", "--find-links", wheels, *map(str, needs))
+            return
+    environment.install(*map(str, needs))
+
+
+def _parse(source: str) -> Requirement | None:
+    with suppress(InvalidRequirement):
+        return Requirement(source)
+    return None
+
+
+def _is_name(source: str) -> bool:
+    return (need := _parse(source)) is not None and not need.url
+
+
+def _is_ours(need: Requirement) -> bool:
+    return canonicalize_name(need.name).split("-")[0] == "hermes"
