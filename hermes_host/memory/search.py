@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from hermes_hookspecs import HermesError, Record
 from hermes_hookspecs.support.text import excerpt
+from hermes_hookspecs.support.words import terms
 
 from ..host import Warn
 from .stores import Store
@@ -32,11 +33,10 @@ def search(
     hits = []
     for store in stores:
         try:
-            hits += store.search(query, agents, limit)
+            hits += [
+                store.vouched(h.record)
+                for h in store.candidates(terms(query)[:64], agents, limit).hits
+            ]
         except HermesError as error:
             warn(f"the substore '{store.name}' was not searched: {error}")
-    hits.sort(key=lambda hit: hit.score, reverse=True)
-    return [
-        Match(**vars(hit.record), match=excerpt(hit.record.text, match_length), score=hit.score)
-        for hit in hits[:limit]
-    ]
+    return [Match(**vars(hit), match=excerpt(hit.text, match_length)) for hit in hits[:limit]]

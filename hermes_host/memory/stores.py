@@ -23,6 +23,7 @@ class Store:
         self.name = name
         self._host = host
         self._warn = warn
+        self._reported: set[str] = set()
         self._plugin: Plugin = host.registry.select(SUBSTORE, name, default_plugin(host, name))
         self._store: Substore = host.registry.supply(
             SUBSTORE, self._plugin, name, home=host.home, writable=writable
@@ -44,7 +45,9 @@ class Store:
 
     def get(self, ids: Sequence[str], agents: Sequence[str] | None = None) -> list[Record]:
         """Return the records with these ids, as far as they belong to these agents."""
-        records = (hit.record for hit in self._read(None, lambda: self._store.get(ids)))
+        records = (
+            self.vouched(h.record) for h in self._read(None, lambda: self._store.get(ids)).hits
+        )
         wanted = set(ids)
         return [r for r in records if r.id in wanted and (agents is None or r.agent in agents)]
 
@@ -58,35 +61,67 @@ class Store:
                     return
                 record = self._plugin.expect(record, Record)
             if agent in (None, record.agent) and session in (None, record.session):
-                yield self._vouched(record)
+                yield self.vouched(record)
 
     def newest(self, agents: Sequence[str] | None, limit: int) -> list[Record]:
-        return [hit.record for hit in self._read(agents, lambda: self._store.newest(agents, limit))]
+        hits = self._read(agents, lambda: self._store.newest(agents, limit)).hits
+        return [self.vouched(hit.record) for hit in hits]
 
-    def search(self, query: str, agents: Sequence[str], limit: int) -> list[Hit]:
-        return self._read(agents, lambda: self._store.search(query, agents, limit))
+    def around(self, record_id: str, agents: Sequence[str], distance: int) -> list[Record]:
+        """Return the record amid up to `distance` messages of its session on either side."""
+        for hit in self.surroundings([record_id], None, distance):
+            if hit.record.id == record_id and hit.record.agent in agents:
+                return [self.vouched(each) for each in (*hit.before, hit.record, *hit.after)]
+        return []
 
-    def _read(self, agents: Sequence[str] | None, read: Callable[[], Found]) -> list[Hit]:
+    def candidates(self, terms: Sequence[str], agents: Sequence[str], limit: int) -> Found:
+        """For ranking only: a record must be `vouched` before it is shown."""
+        return self._read(agents, lambda: self._store.search(terms, agents, limit))
+
+    def surroundings(
+        self, ids: Sequence[str], agents: Sequence[str] | None, distance: int
+    ) -> list[Hit]:
+        """For ranking only: a record must be `vouched` before it is shown."""
+        hits = self._read(agents, lambda: self._store.around(ids, distance)).hits
+        return [
+            Hit(
+                hit.record,
+                self._beside(hit.record, hit.before[::-1])[:distance][::-1],
+                self._beside(hit.record, hit.after)[:distance],
+            )
+            for hit in hits
+        ]
+
+    def vouched(self, record: Record) -> Record:
+        """A file can be edited and a plugin can be careless, so the rules hold on reading too."""
+        ceiling = MAX_INFERRED_CONFIDENCE if record.origin == "inferred" else 1.0
+        confidence = max(0.0, min(ceiling, record.confidence))
+        return replace(record, text=self._host.redact(record.text), confidence=confidence)
+
+    def _read(self, agents: Sequence[str] | None, read: Callable[[], Found]) -> Found:
         with self._plugin.guard():
             found = self._plugin.expect(read(), Found)
         for problem in found.problems:
-            self._warn(self._host.redact(problem))
+            if problem not in self._reported:
+                self._reported.add(problem)
+                self._warn(self._host.redact(problem))
         bound = [
             hit
             for hit in found.hits
             if hit.record.substore == self.name and (agents is None or hit.record.agent in agents)
         ]
-        if strays := len(found.hits) - len(bound):
-            self._warn(
-                f"{self._plugin} returned {strays} records that were not asked for; withheld"
-            )
-        return [replace(hit, record=self._vouched(hit.record)) for hit in bound]
+        self._report_strays(len(found.hits) - len(bound))
+        return replace(found, hits=bound)
 
-    def _vouched(self, record: Record) -> Record:
-        """A file can be edited and a plugin can be careless, so the rules hold on reading too."""
-        ceiling = MAX_INFERRED_CONFIDENCE if record.origin == "inferred" else 1.0
-        confidence = max(0.0, min(ceiling, record.confidence))
-        return replace(record, text=self._host.redact(record.text), confidence=confidence)
+    def _beside(self, record: Record, neighbours: Sequence[Record]) -> list[Record]:
+        place = (record.agent, record.substore, record.session)
+        own = [each for each in neighbours if (each.agent, each.substore, each.session) == place]
+        self._report_strays(len(neighbours) - len(own))
+        return own
+
+    def _report_strays(self, count: int) -> None:
+        if count:
+            self._warn(f"{self._plugin} returned {count} records that were not asked for; withheld")
 
 
 def default_plugin(host: Host, substore: str) -> str:

@@ -55,7 +55,7 @@ def _skills(plugin: Plugin, source: SkillSource) -> str:
 
 
 def _substore(plugin: Plugin, store: Substore) -> str:
-    for found in (store.newest([_NOBODY], 1), store.search('the "odd* (query', [_NOBODY], 1)):
+    for found in (store.newest([_NOBODY], 1), store.search(["odd", "#1"], [_NOBODY], 1)):
         if plugin.expect(found, Found).hits:
             raise BrokenPlugin(plugin, "it returns records of agents that were not asked for")
     return "it can be read"

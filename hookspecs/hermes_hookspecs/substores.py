@@ -1,7 +1,7 @@
 """Substores: where memory is kept and searched."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, Protocol, runtime_checkable
 
 # observed: the host saw it happen. stated: a person said so. inferred: a model concluded it.
@@ -42,7 +42,8 @@ class Hit:
     """A record that was found."""
 
     record: Record
-    score: float = 0.0  # higher is better
+    before: Sequence[Record] = ()  # from `around`, in the order stored
+    after: Sequence[Record] = ()
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class Found:
 
     hits: Sequence[Hit] = ()
     problems: Sequence[str] = ()
+    searched: int = 0  # from `search`: how many records these agents have
+    holding: Mapping[str, int] = field(default_factory=dict)  # and about how many hold each term
 
 
 @runtime_checkable
@@ -75,8 +78,15 @@ class Substore(Protocol):
         Among equal times the last stored comes first. Records without a time come last.
         """
 
-    def search(self, query: str, agents: Sequence[str], limit: int) -> Found:
-        """Return these agents' records that share words with `query`, best first.
+    def around(self, ids: Sequence[str], distance: int) -> Found:
+        """Return the records with these ids, each with up to `distance` neighbours on either side.
 
-        Any text is a valid query.
+        Neighbours have its agent and its session. A record without a session has none.
+        """
+
+    def search(self, terms: Sequence[str], agents: Sequence[str], limit: int) -> Found:
+        """Return these agents' records that hold the most, or the rarest, of these terms.
+
+        A record holds what `support.words.terms` gives for its text. The order does not matter:
+        the host ranks the records of all substores together, with the help of the counts.
         """

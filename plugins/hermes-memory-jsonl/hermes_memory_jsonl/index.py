@@ -1,28 +1,34 @@
 """The index of one file. It holds nothing that the file does not, and catches up by itself."""
 
 import os
-import re
 import sqlite3
 import zlib
-from collections.abc import Sequence
-from itertools import islice
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
-from hermes_hookspecs import Hit, Record
+from hermes_hookspecs import Found, Hit, Record
+from hermes_hookspecs.support import words
 
 from . import lines
+from .postings import Postings
 
-VERSION = 1  # of the tables and the tokenizer; an index of any other is rebuilt
+VERSION = zlib.crc32(f"2 {words.VERSION}".encode()) >> 1  # an index of any other is rebuilt
 _SHOWN_PROBLEMS = 5
-_MAX_TERMS = 64
+_BATCH_BYTES = 1 << 20
+_IDS_AT_ONCE = 500
 
+# A record's place is its agent's number, then its own among that agent's records.
+_PLACES = 1 << 32
 _TABLES = (
     "CREATE TABLE progress (stamp, size, lines, checksum, ends_whole)",
     "INSERT INTO progress VALUES ('', 0, 0, 0, 1)",
-    "CREATE TABLE agents (number INTEGER PRIMARY KEY, name UNIQUE)",
-    "CREATE TABLE records (offset INTEGER PRIMARY KEY, id UNIQUE, agent, at)",
-    "CREATE INDEX by_time ON records (agent, at)",
-    "CREATE TABLE problems (line, reason)",
+    "CREATE TABLE agents (number INTEGER PRIMARY KEY, name UNIQUE, records)",
+    "CREATE TABLE records (place INTEGER PRIMARY KEY, offset, length, id UNIQUE, at, session)",
+    "CREATE INDEX by_time ON records (place >> 32, at)",
+    "CREATE INDEX by_session ON records (session) WHERE session IS NOT NULL",
+    "CREATE TABLE problems (line INTEGER PRIMARY KEY, reason)",
     f"PRAGMA user_version = {VERSION}",
 )
 
@@ -41,54 +47,114 @@ class Index:
     """Use it within one transaction of `database`."""
 
     def __init__(self, database: sqlite3.Connection, file: BinaryIO, substore: str) -> None:
+        self.database = database
+        self.file = file
         self._sql = database.execute
-        self._file = file
         self._substore = substore
 
     def is_current(self) -> bool:
-        return self._has_tables() and self._progress().stamp == self._stamp()
+        return self._has_tables() and self.progress().stamp == self._stamp()
 
-    def catch_up(self, *, only_grown: bool = False) -> None:
+    def progress(self) -> Progress:
+        return Progress(*self._sql("SELECT * FROM progress").fetchone())
+
+    def catch_up(self) -> None:
         """Index what is new. If what was indexed has been edited, start again."""
         if self.is_current():
             return
-        if not (only_grown or (self._has_tables() and self._only_grew(self._progress()))):
-            self._start_again()
-        stamp, agents = self._stamp(), self._agents(None)
-        _, size, count, checksum, ends_whole = self._progress()
-        self._file.seek(size)
-        while line := self._file.readline(lines.MAX_LINE_BYTES):
+        if not (self._has_tables() and self._only_grew(self.progress())):
+            self.clear()
+        stamp = self._stamp()
+        _, size, count, checksum, ends_whole = self.progress()
+        self.file.seek(size)
+        batch: list[tuple[int, int, bytes]] = []
+        while line := self.file.readline(lines.MAX_LINE_BYTES):
             if ends_whole and line.strip():
-                self._add(line, size, count + 1, agents)
+                batch.append((count + 1, size, line))
             ends_whole = line.endswith(b"\n")
             size, count, checksum = size + len(line), count + ends_whole, zlib.crc32(line, checksum)
-        self._sql("DELETE FROM progress")
-        self._sql(
-            "INSERT INTO progress VALUES (?,?,?,?,?)", (stamp, size, count, checksum, ends_whole)
-        )
+            if batch and size - batch[0][1] > _BATCH_BYTES:
+                self._add_lines(batch)
+                batch = []
+        self._add_lines(batch)
+        self._save(Progress(stamp, size, count, checksum, ends_whole))
 
-    def ends_whole(self) -> bool:
-        return self._progress().ends_whole
+    def add(self, records: Iterable[tuple[int, Record]]) -> None:
+        """Index new records, each with the offset of its line."""
+        by_agent = defaultdict(list)
+        for offset, record in records:
+            by_agent[record.agent].append((offset, record))
+        for agent, own in by_agent.items():
+            ((number, count),) = (self._agents([agent]) or {self._new_agent(agent): 0}).items()
+            rows = [
+                (place, offset, len(record.text), record.id, _sortable(record.at), record.session)
+                for place, (offset, record) in enumerate(own, number * _PLACES + count)
+            ]
+            self.database.executemany("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)", rows)
+            self._sql("UPDATE agents SET records = ? WHERE name = ?", (count + len(own), agent))
+            Postings(self.database, number, count).add(record.text for _, record in own)
 
-    def has(self, record_id: str) -> bool:
-        return bool(self._sql("SELECT 1 FROM records WHERE id = ?", (record_id,)).fetchone())
+    def grew_by(self, data: bytes) -> None:
+        """Note that whole lines, whose records were added, are now at the end of the file."""
+        _, size, count, checksum, _ = self.progress()
+        count, checksum = count + data.count(b"\n"), zlib.crc32(data, checksum)
+        self._save(Progress(self._stamp(), size + len(data), count, checksum, True))
 
-    def newest(self, agents: Sequence[str] | None, limit: int) -> list[Hit]:
-        query = (
-            "SELECT at, offset FROM records WHERE agent = ? ORDER BY at DESC, offset DESC LIMIT ?"
-        )
-        rows = [row for n in self._agents(agents).values() for row in self._sql(query, (n, limit))]
-        rows.sort(key=lambda row: (row[0] or "", row[1]), reverse=True)
-        return [Hit(self._read(offset)) for _, offset in rows[:limit]]
+    def clear(self) -> None:
+        tables = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rootpage"
+        for (table,) in self._sql(tables).fetchall():  # virtual tables first, with their shadows
+            self._sql(f'DROP TABLE IF EXISTS "{table}"')
+        for statement in _TABLES:
+            self._sql(statement)
 
-    def search(self, query: str, agents: Sequence[str], limit: int) -> list[Hit]:
-        words = dict.fromkeys(re.findall(r"\w+", query.lower()))
-        match = " OR ".join(f'"{word}"' for word in islice(words, _MAX_TERMS))
-        rows: list[tuple[float, int]] = []
-        for n in self._agents(agents).values() if match else ():
-            select = f"SELECT -rank, rowid FROM words{n}(?) ORDER BY rank LIMIT ?"
-            rows += self._sql(select, (match, limit))
-        return [Hit(self._read(offset), score) for score, offset in sorted(rows)[::-1][:limit]]
+    def holds(self, ids: Sequence[str]) -> set[str]:
+        return {record_id for record_id, *_ in self._located(ids)}
+
+    def around(self, ids: Sequence[str], distance: int) -> Found:
+        select = "SELECT offset FROM records WHERE session = ? AND place BETWEEN ? AND ?"
+        read: dict[int, Record] = {}  # the surroundings of several records often overlap
+
+        def side(order: str, session: str | None, low: int, high: int) -> list[Record]:
+            query = f"{select} ORDER BY place {order} LIMIT ?"
+            rows = self._sql(query, (session, low, high, distance)) if distance > 0 else ()
+            return [read.get(at) or read.setdefault(at, self._read(at)) for (at,) in rows]
+
+        hits = []
+        for _, place, offset, session in self._located(ids):
+            first = place - place % _PLACES
+            before = side("DESC", session, first, place - 1)[::-1]
+            after = side("ASC", session, place + 1, first + _PLACES - 1)
+            hits.append(Hit(self._read(offset), before, after))
+        return Found(hits)
+
+    def offsets(self, agent: str | None, session: str | None) -> Sequence[int]:
+        """Return where these records start, in the order stored."""
+        conditions = ["1" if session is None else "session = :session"]
+        if agent is not None:
+            first = next(iter(self._agents([agent])), 0) * _PLACES
+            conditions.append(f"place BETWEEN {first} AND {first + _PLACES - 1}")
+        order = "offset" if agent is None else "place"
+        query = f"SELECT offset FROM records WHERE {' AND '.join(conditions)} ORDER BY {order}"
+        return array("q", (offset for (offset,) in self._sql(query, {"session": session})))
+
+    def newest(self, agents: Sequence[str] | None, limit: int) -> Found:
+        select = "SELECT at, offset FROM records WHERE place >> 32 = ?"
+        query = f"{select} ORDER BY at DESC, place DESC LIMIT ?"
+        rows = [row for n in self._agents(agents) for row in self._sql(query, (n, limit))]
+        return Found([Hit(self._read(offset)) for _, offset in sorted(rows)[::-1][:limit]])
+
+    def search(self, terms: Sequence[str], agents: Sequence[str], limit: int) -> Found:
+        sizes, holding, ranked = self._agents(agents), Counter[str](), []
+        for number, size in sizes.items():
+            best, counts = Postings(self.database, number, size).best(terms, 4 * limit)
+            holding.update(counts)
+            places = ",".join(str(number * _PLACES + row) for row in best)
+            query = f"SELECT place, offset, length FROM records WHERE place IN ({places})"
+            # A long text holds many terms by chance.
+            rows = self._sql(query)
+            ranked += [(best[p % _PLACES] / (1 + length / 4000), at) for p, at, length in rows]
+        hits = [Hit(self._read(offset)) for _, offset in sorted(ranked)[::-1][:limit]]
+        return Found(hits, searched=sum(sizes.values()), holding=dict(holding))
 
     def problems(self) -> list[str]:
         (count,) = self._sql("SELECT count(*) FROM problems").fetchone()
@@ -97,53 +163,67 @@ class Index:
         more = count - len(shown)
         return [*shown, f"{more} more lines were skipped"] if more else shown
 
-    def _add(self, line: bytes, offset: int, number: int, agents: dict[str, int]) -> None:
-        try:
-            record = lines.decode(line, self._substore)
-            if self.has(record.id):
-                raise ValueError("an earlier line has its id")
-        except ValueError as error:
-            self._sql("INSERT INTO problems VALUES (?, ?)", (number, str(error)))
-            return
-        if record.agent not in agents:
-            # A table each, so that one agent's search neither pays for another's nor reveals it.
-            n = agents[record.agent] = len(agents) + 1
-            self._sql("INSERT INTO agents VALUES (?, ?)", (n, record.agent))
-            columns = "text, content='', tokenize='porter unicode61 remove_diacritics 2'"
-            self._sql(f"CREATE VIRTUAL TABLE words{n} USING fts5({columns})")
-        n = agents[record.agent]
-        self._sql("INSERT INTO records VALUES (?, ?, ?, ?)", (offset, record.id, n, record.at))
-        self._sql(f"INSERT INTO words{n} (rowid, text) VALUES (?, ?)", (offset, record.text))
+    def _add_lines(self, batch: Sequence[tuple[int, int, bytes]]) -> None:
+        decoded, new, problems = [], [], []
+        for number, offset, line in batch:
+            try:
+                decoded.append((number, offset, lines.decode(line, self._substore)))
+            except ValueError as error:
+                problems.append((number, str(error)))
+        seen = self.holds([record.id for *_, record in decoded])
+        for number, offset, record in decoded:
+            if record.id in seen:
+                problems.append((number, "an earlier line has its id"))
+            else:
+                seen.add(record.id)
+                new.append((offset, record))
+        self.add(new)
+        self.database.executemany("INSERT INTO problems VALUES (?, ?)", problems)
+
+    def _located(self, ids: Sequence[str]) -> Iterator[tuple[str, int, int, str | None]]:
+        ids = list(dict.fromkeys(ids))
+        for start in range(0, len(ids), _IDS_AT_ONCE):
+            some = ids[start : start + _IDS_AT_ONCE]
+            select = "SELECT id, place, offset, session FROM records"
+            yield from self._sql(f"{select} WHERE id IN ({','.join('?' * len(some))})", some)
 
     def _read(self, offset: int) -> Record:
-        self._file.seek(offset)
-        return lines.decode(self._file.readline(lines.MAX_LINE_BYTES), self._substore)
+        try:
+            return lines.read(self.file, offset, self._substore)
+        except ValueError as error:
+            raise sqlite3.DatabaseError("the index does not fit the file") from error
 
-    def _agents(self, names: Sequence[str] | None) -> dict[str, int]:
-        rows = self._sql("SELECT name, number FROM agents")
-        return {name: number for name, number in rows if names is None or name in names}
+    def _agents(self, names: Sequence[str] | None) -> dict[int, int]:
+        """Return how many records each of them has, by its number."""
+        rows = self._sql("SELECT number, name, records FROM agents")
+        return {number: size for number, name, size in rows if names is None or name in names}
+
+    def _new_agent(self, name: str) -> int:
+        number = self._sql("INSERT INTO agents VALUES (NULL, ?, 0)", (name,)).lastrowid or 0
+        Postings(self.database, number, 0).create()
+        return number
+
+    def _save(self, progress: Progress) -> None:
+        self._sql("DELETE FROM progress")
+        self._sql("INSERT INTO progress VALUES (?, ?, ?, ?, ?)", progress)
 
     def _has_tables(self) -> bool:
         return bool(self._sql("PRAGMA user_version").fetchone()[0] == VERSION)
 
-    def _progress(self) -> Progress:
-        return Progress(*self._sql("SELECT * FROM progress").fetchone())
-
     def _stamp(self) -> str:
-        status = os.fstat(self._file.fileno())
+        status = os.fstat(self.file.fileno())
         return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
 
     def _only_grew(self, progress: Progress) -> bool:
-        self._file.seek(0)
+        self.file.seek(0)
         left, checksum = progress.size, 0
-        while chunk := self._file.read(min(left, 1 << 20)):
+        while chunk := self.file.read(min(left, 1 << 20)):
             left, checksum = left - len(chunk), zlib.crc32(chunk, checksum)
         unchanged = not left and checksum == progress.checksum
-        return unchanged and (progress.ends_whole or self._file.read(1) in (b"", b"\n"))
+        return unchanged and (progress.ends_whole or self.file.read(1) in (b"", b"\n"))
 
-    def _start_again(self) -> None:
-        tables = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rootpage"
-        for (table,) in self._sql(tables).fetchall():  # virtual tables first, with their shadows
-            self._sql(f'DROP TABLE IF EXISTS "{table}"')
-        for statement in _TABLES:
-            self._sql(statement)
+
+def _sortable(at: str | None) -> str:
+    """Spell a time so that it sorts as text, with or without a fraction of a second."""
+    whole, _, fraction = (at or "").removesuffix("Z").partition(".")
+    return whole + fraction.rstrip("0")

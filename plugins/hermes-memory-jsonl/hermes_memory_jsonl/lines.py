@@ -1,8 +1,12 @@
 """The stored format: one record on each line."""
 
+import re
 from codecs import BOM_UTF8
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import BinaryIO
 
 import msgspec
 
@@ -20,10 +24,16 @@ _encode = msgspec.json.Encoder().encode
 _decode_header = msgspec.json.Decoder(_Header).decode
 _decode_record = msgspec.json.Decoder(Record).decode
 _OPENING = b'{"v":%d,' % FORMAT_VERSION
+_ID = re.compile(rb'"id"\s*:\s*("[^"\\]*(?:\\.[^"\\]*)*")')
 
 
 def encode(record: Record) -> bytes:
     return _OPENING + _encode(record)[1:] + b"\n"
+
+
+def read(file: BinaryIO, offset: int, substore: str) -> Record:
+    file.seek(offset)
+    return decode(file.readline(MAX_LINE_BYTES), substore)
 
 
 def decode(line: bytes, substore: str) -> Record:
@@ -35,11 +45,34 @@ def decode(line: bytes, substore: str) -> Record:
         record = _decode_record(line)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise ValueError(f"it is not a record ({error})") from error
+    return checked(record, substore)
+
+
+def checked(record: Record, substore: str) -> Record:
+    """Return the record as it reads from this substore, or raise `ValueError` with the reason."""
     if record.substore != substore:
         raise ValueError("it belongs to another substore")
     if record.at is None or record.at.endswith("Z"):
         return record
     return replace(record, at=_in_utc(record.at))
+
+
+def without(file: BinaryIO, ids: Collection[str]) -> Iterator[bytes]:
+    """Yield the file in pieces, less each line that has one of these ids, even if it is torn."""
+    file.seek(0)
+    starts_line, kept = True, True
+    while piece := file.readline(MAX_LINE_BYTES):
+        if starts_line:
+            kept = not any(each in ids for each in _ids_in(piece))
+        if kept:
+            yield piece
+        starts_line = piece.endswith(b"\n")
+
+
+def _ids_in(line: bytes) -> Iterator[str]:
+    for quoted in _ID.findall(line):
+        with suppress(ValueError):
+            yield msgspec.json.decode(quoted)
 
 
 def _in_utc(at: str) -> str:

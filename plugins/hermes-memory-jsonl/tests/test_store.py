@@ -77,7 +77,7 @@ def test_a_file_as_an_editor_saves_it_reads_the_same(store, path):
 
 def test_an_edit_in_place_is_noticed(store, path):
     path.write_bytes(path.read_bytes().replace(b"walrus", b"beluga") + encode(a_record("b")))
-    assert [ids(store.search(word, ["ada"], 5)) for word in ("walrus", "beluga")] == [[], ["a"]]
+    assert [ids(store.search([word], ["ada"], 5)) for word in ("walrus", "beluga")] == [[], ["a"]]
 
 
 def test_a_line_that_was_read_half_written_is_read_again(store, path):
@@ -94,7 +94,7 @@ def test_a_line_that_was_read_half_written_is_read_again(store, path):
 def test_a_lost_or_damaged_index_is_rebuilt(store, path, damage, writable):
     index = path.with_suffix(".index")
     index.write_bytes(damage(index.read_bytes())) if damage else index.unlink()
-    assert ids(JsonlSubstore(path, writable).search("walrus", ["ada"], 5)) == ["a"]
+    assert ids(JsonlSubstore(path, writable).search(["walrus"], ["ada"], 5)) == ["a"]
     assert store.append([a_record("a")]) == 0
 
 

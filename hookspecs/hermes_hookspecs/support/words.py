@@ -1,0 +1,120 @@
+"""How text is cut up for searching. The host and every substore must cut it the same way."""
+
+import re
+import unicodedata
+from itertools import pairwise
+
+import Stemmer
+
+VERSION = f"1 {Stemmer.version()}"  # an index of terms is stale once this changes
+
+_ENGLISH = """a about above after again all also am an and any are aren as at be because been
+    before being both but by can could couldn d did didn do does doesn doing don during each for
+    from had hadn has hasn have haven having he her here hers herself him himself his how i if in
+    into is isn it its itself just ll m many may me might more most much must my myself no nor not
+    of off on once only or other our ours out over own please re s same shall she should shouldn so
+    some such t than that the their theirs them themselves then there these they this those through
+    to too until up us ve very was wasn we were weren what when where which while who whom whose why
+    will with would wouldn you your yours yourself"""
+_PORTUGUESE = """ao aos aquela aquele aquilo com como da das de dela dele deles dos e ela elas ele
+    eles em entre essa essas esse esses esta estamos estao estas estava este estes estou eu foi
+    foram ha isso isto ja lhe mais mas meu meus minha minhas muito na nao nas nem nos nossa nosso
+    num numa o onde os ou para pela pelas pelo pelos por porque pra quais qual quando quanto que
+    quem sao se sem ser seu seus sobre sua suas tambem tem temos tinha um uma umas uns voce voces"""
+_PARTICLES = "的了是在和吗呢吧啊我你他她它们这那哪什么怎のはがをにでともか"
+STOP_WORDS = frozenset([*_ENGLISH.split(), *_PORTUGUESE.split(), *_PARTICLES])
+
+# Thai, kana, Chinese characters and Hangul: where a word ends cannot be seen.
+_UNSPACED = "\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
+_ACCENTS = dict.fromkeys(range(0x300, 0x370))
+_BREAKS = bytes(b if b > 127 or chr(b).isalnum() or b in b"_./\\-#" else 32 for b in range(256))
+_NAME = re.compile(r"[\w\u0900-\u0963\u0966-\u0dff]+")  # \w lacks the Indic vowel signs
+_SEAM = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
+_HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{8,}")
+_PORTUGUESE_ENDING = re.compile(r"(?<=.{4})(?:[aei](?:mo|ndo|ram)|[ai]d[oa]|[eio]u|[ai]r|ei)$")
+
+_english_stem = Stemmer.Stemmer("english", 0).stemWord
+
+
+def words(text: str) -> list[str]:
+    """Return its words in order, without case or accents.
+
+    An identifier gives its parts and then itself. A script without spaces gives each character
+    and each pair of them.
+    """
+    return [word for chunk in _chunks(text) for word in _words_of(chunk.decode())]
+
+
+def stem(word: str) -> str:
+    """Return what the forms of one of `words` share, be it English or Portuguese."""
+    if word.endswith(("ais", "eis", "ois")):
+        word = word[:-2] + "l"
+    root: str = _english_stem(word)
+    if root.endswith("ao"):  # versão, versões
+        return root[:-2] + "o"
+    if root.endswith(("em", "om", "um")) and len(root) > 3:  # ordem, ordens
+        return root[:-1] + "n"
+    return _PORTUGUESE_ENDING.sub("", root) if root[-1:] in "oamuri" else root
+
+
+def terms(text: str) -> list[str]:
+    """Return the stems of its words. These are what a substore is asked for."""
+    return spaced_terms(text).split()
+
+
+def spaced_terms(text: str) -> str:
+    """Return its `terms` with spaces between them, for a full-text index."""
+    return " ".join(map(_known.__getitem__, _chunks(text)))
+
+
+def is_unspaced(word: str) -> bool:
+    """Say whether it is in a script without spaces, and so may be only a piece of a word."""
+    return not word.isascii() and re.match(f"[{_UNSPACED}]", word) is not None
+
+
+class _KnownChunks(dict[bytes, str]):
+    """Most chunks have been seen before, and then cost no Python at all."""
+
+    def __missing__(self, chunk: bytes) -> str:
+        found = " ".join(map(stem, _words_of(chunk.decode())))
+        if len(self) > 100_000:
+            self.clear()
+        if len(chunk) < 80:
+            self[chunk] = found
+        return found
+
+
+_known = _KnownChunks()
+
+
+def _chunks(text: str) -> list[bytes]:
+    return text.encode(errors="replace").translate(_BREAKS).split()
+
+
+def _words_of(chunk: str) -> list[str]:
+    if chunk.isascii():
+        word = chunk.rstrip(".")
+        is_plain = word.isalpha() and word[1:].islower()
+        return [word.lower()] if is_plain else _spaced_words(chunk)
+    plain = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", chunk).translate(_ACCENTS))
+    if max(plain, default="") < "\u0e01":  # the next pattern takes milliseconds to compile
+        return _spaced_words(plain)
+    runs = enumerate(re.split(f"([{_UNSPACED}]+)", plain))
+    return [word for n, run in runs for word in (_pairs(run) if n % 2 else _spaced_words(run))]
+
+
+def _pairs(run: str) -> list[str]:
+    return [*run, *(a + b for a, b in pairwise(run) if a not in _PARTICLES and b not in _PARTICLES)]
+
+
+def _spaced_words(chunk: str) -> list[str]:
+    found, names = [], []
+    for name in _NAME.findall(chunk):
+        if parts := [part.casefold() for part in _SEAM.split(name) if part]:
+            names.append(whole := "".join(parts))
+            found += [*parts, whole] if len(parts) > 1 else parts
+            if _HASH.fullmatch(whole):
+                found.append(whole[:7])  # as git shortens it
+    if chunk.isascii() or any(sign in chunk for sign in "./\\-"):
+        found += [a + b for a, b in pairwise(names)]  # a path is rare even if its parts are not
+    return found + re.findall(r"#[0-9]+", chunk) if "#" in chunk else found
