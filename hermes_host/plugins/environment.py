@@ -1,11 +1,13 @@
 """Hermes's own Python environment: what it holds, and the pip or uv that changes it."""
 
+import os
 import re
 import shutil
 import site
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Iterable
 from importlib import invalidate_caches
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,8 +28,9 @@ def without_credentials(text: str) -> str:
 
 def contents() -> dict[tuple[Path, int], str]:
     """Return each distribution's name, under a key that changes when it is installed again."""
-    found = (info for folder in _folders() for info in Path(folder).glob("*.dist-info/METADATA"))
-    return {(info, info.stat().st_ctime_ns): Distribution.at(info.parent).name for info in found}
+    found = (each for folder in _folders() for each in Path(folder).glob("*.dist-info/METADATA"))
+    infos = (metadata.parent for metadata in found)  # its files may be links into uv's cache
+    return {(info, info.stat().st_mtime_ns): Distribution.at(info).name for info in infos}
 
 
 def needs_of(name: str) -> list[Requirement]:
@@ -43,12 +46,16 @@ def has(need: Requirement) -> bool:
         return False
 
 
-def install(*arguments: str) -> None:
-    """Install, but never a version of a library that Hermes cannot run with."""
+def install(*arguments: str, settled: Iterable[str] = ()) -> None:
+    """Install, but never a version of a library that Hermes cannot run with.
+
+    The `settled` distributions are present. pip sees that; uv must be told, or it asks the index.
+    """
     with TemporaryDirectory() as scratch:
-        limits = Path(scratch, "needed-by-hermes.txt")
+        limits, excluded = Path(scratch, "needed-by-hermes.txt"), Path(scratch, "settled.txt")
         limits.write_text("\n".join(map(str, needs_of("hermes-host"))))
-        _run("install", "--constraint", str(limits), *arguments)
+        excluded.write_text("\n".join(settled))
+        _run("install", "--constraint", str(limits), *arguments, UV_EXCLUDE=str(excluded))
     for folder in _folders():
         site.addsitedir(folder)  # an editable install is a new .pth file
 
@@ -62,16 +69,25 @@ def _folders() -> list[str]:
     return [*user, *{sysconfig.get_path(name) for name in ("purelib", "platlib")}]
 
 
-def _run(verb: str, *arguments: str) -> None:
+def _command(verb: str) -> list[str]:
+    for_pip = [verb, "--yes"] if verb == "uninstall" else [verb]
     if find_spec("pip"):
-        command = [sys.executable, "-m", "pip", verb, *["--yes"] * (verb == "uninstall")]
-    elif uv := shutil.which("uv"):
-        command = [uv, "pip", verb, "--python", sys.executable]
-    else:
-        raise HermesError(f"found neither pip nor uv; run `{sys.executable} -m ensurepip`")
+        return [sys.executable, "-m", "pip", *for_pip]
+    if uv := shutil.which("uv"):
+        return [uv, "pip", verb, "--python", sys.executable]
+    # pipx may have used a uv of its own. Python carries a wheel of pip, which runs as it is.
+    bundled = Path(sysconfig.get_path("stdlib"), "ensurepip", "_bundled")
+    for folder in (bundled, Path(sysconfig.get_config_var("WHEEL_PKG_DIR") or bundled)):
+        for wheel in folder.glob("pip-*.whl"):
+            return [sys.executable, str(wheel / "pip"), *for_pip]
+    raise HermesError(f"found no installer; put uv on PATH, or add pip to {sys.prefix}")
+
+
+def _run(verb: str, *arguments: str, **variables: str) -> None:
     done = subprocess.run(
-        [*command, "--quiet", *arguments],
+        [*_command(verb), "--quiet", *arguments],
         cwd=sys.prefix,  # the working directory may hold a pip.py, or a project's settings for uv
+        env=os.environ | variables,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -80,4 +96,5 @@ def _run(verb: str, *arguments: str) -> None:
     )
     invalidate_caches()
     if done.returncode:
-        raise HermesError(f"could not {verb}:\n{without_credentials(done.stdout.strip())}")
+        reason = re.sub(r"(?im)^error: |^\n", "", done.stdout.strip())
+        raise HermesError(f"could not {verb}: {without_credentials(reason)}")

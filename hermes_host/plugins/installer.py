@@ -69,7 +69,7 @@ def _install_alone(
             options = ["--no-deps", "--force-reinstall", *offline, *["--editable"] * editable]
             environment.install(*options, target)
         except HermesError as error:
-            if _is_name(source) and target != source:
+            if _is_name(source) and _URL.match(target):
                 hint = f"if {source} is not where Hermes came from, {origin.ALTERNATIVES}"
                 raise HermesError(f"{error}\n{hint}") from error
             raise
@@ -87,7 +87,7 @@ def _target(source: str, wheels: str | None) -> str:
         raise InvalidInput(f"there is no file or folder {shown}")
     if need.extras:
         raise InvalidInput(f"{shown}: extras are not followed; name their packages instead")
-    if _is_ours(need) and not need.url and not wheels:
+    if _is_ours(need.name) and not need.url and not wheels:
         if need.specifier:
             raise InvalidInput(f"to choose a version of {need.name}, {origin.ALTERNATIVES}")
         return origin.locate(canonicalize_name(need.name))
@@ -100,7 +100,7 @@ def _gather_needs(names: list[str], wheels: str | None) -> list[Requirement]:
     libraries, pending = [], list(names)
     for name in pending:
         for need in environment.needs_of(name):
-            if not _is_ours(need) and not need.url:
+            if not _is_ours(need.name) and not need.url:
                 libraries.append(need)
             elif not environment.has(need):
                 pending += _install_needed(name, need, wheels)
@@ -111,8 +111,7 @@ def _install_needed(name: str, need: Requirement, wheels: str | None) -> list[st
     problem = without_credentials(f"{name} needs {need}")
     if same_distribution(need.name, "hermes-host"):
         raise HermesError(f"{problem}, and this Hermes is another version")
-    version = need.specifier if wheels else ""
-    source = f"{need.name} @ {need.url}" if need.url else f"{need.name}{version}"
+    source = need.url or (f"{need.name}{need.specifier}" if wheels else need.name)
     try:
         added = _install_alone([source], wheels)
     except HermesError as error:
@@ -125,11 +124,14 @@ def _install_needed(name: str, need: Requirement, wheels: str | None) -> list[st
 def _install_libraries(needs: list[Requirement], wheels: str | None) -> None:
     if all(environment.has(need) and not need.extras for need in needs):
         return
+    ours = [name for name in environment.contents().values() if _is_ours(name)]
     if wheels:
         with suppress(HermesError):  # the folder may hold plugins only
-            environment.install("--no-index", "--find-links", wheels, *map(str, needs))
+            environment.install(
+                "--no-index", "--find-links", wheels, *map(str, needs), settled=ours
+            )
             return
-    environment.install(*map(str, needs))
+    environment.install(*map(str, needs), settled=ours)
 
 
 def _parse(source: str) -> Requirement | None:
@@ -142,5 +144,5 @@ def _is_name(source: str) -> bool:
     return (need := _parse(source)) is not None and not need.url
 
 
-def _is_ours(need: Requirement) -> bool:
-    return canonicalize_name(need.name).split("-")[0] == "hermes"
+def _is_ours(name: str) -> bool:
+    return canonicalize_name(name).split("-")[0] == "hermes"

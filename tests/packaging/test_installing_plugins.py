@@ -112,7 +112,7 @@ def test_plugins_come_from_the_folder_and_libraries_from_the_index(hosted, write
     needs = ["hermes-host", "hermes-ledger-sqlite", "Hermes_Base>=1", "absent; os_name == 'none'"]
     build(write(greeting="hello", needs=needs), folder)
     build(write("hermes-base", needs=["library"]), folder)
-    build(write("library"), index.folder / "simple/library")
+    build(write("library", needs=["hermes-host"]), index.folder / "simple/library")
     hosted.hermes("plugin", "install", "--from", "../wheels", "hermes-command-greet")
     assert hosted.installed() == {"hermes_host", "hermes_command_greet", "hermes_base", "library"}
 
@@ -167,7 +167,8 @@ def test_a_library_stays_while_something_needs_it(hosted, write, tmp_path):
     assert error == "library stays, because hermes-command-greet needs it"
 
 
-def test_without_pip_or_uv_the_error_says_how_to_get_one(hosted):
+def test_without_pip_or_uv_python_s_own_wheel_of_pip_serves(hosted):
     (hosted.bin / "uv").unlink()
     hosted.variables["PATH"] = str(hosted.bin)
-    assert "-m ensurepip" in hosted.hermes("plugin", "install", OPTIONAL, status=1)["error"]
+    hosted.hermes("plugin", "install", OPTIONAL)
+    assert hosted.installed() == {"hermes_host", "hermes_transcript_chatgpt"}
