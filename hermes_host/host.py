@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
@@ -13,7 +13,10 @@ from typing import TYPE_CHECKING
 
 import platformdirs
 
-from hermes_hookspecs import HermesError, Observer, Run
+from hermes_hookspecs import HermesError, InvalidInput, Observer, Run, Source
+
+from .importing.report import MAX_TOKENS, MAX_USD, Imported, Outlay
+from .names import plain_name
 
 if TYPE_CHECKING:
     from .config import Config
@@ -91,6 +94,46 @@ class Host:
     ) -> list[Match]:
         """Return an agent's records that best match `query`, from `substores` or from all."""
         return self.memory.search(query, [agent], self.memory.chosen(substores), limit)
+
+    def import_(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        agent: str,
+        format: str | None = None,
+        write: bool = False,
+        include_forgotten: bool = False,
+        distill: bool = False,
+        online: bool = False,
+        model: str | None = None,
+        max_usd: float = MAX_USD,
+        max_tokens: int = MAX_TOKENS,
+        on_progress: Callable[[float], object] = lambda share: None,
+        on_outlay: Callable[[Outlay], object] = lambda outlay: None,
+    ) -> Imported:
+        """Count the conversations under `path` or, with `write`, store them.
+
+        `on_outlay` is told what `distill` will send, before any of it is sent.
+        """
+        from .importing.importer import existing, run_import
+
+        source, report, distilling = existing(path), Imported(plain_name(agent)), None
+        if distill and not online:
+            raise InvalidInput("--distill sends conversations to a model, so it needs --online")
+        if distill:
+            from .importing.distilling import Distilling
+
+            distilling = Distilling(self, report.agent, model, max_usd, max_tokens, write)
+        options = format, write, include_forgotten, distilling
+        run_import(self, source, report, *options, on_progress, on_outlay)
+        return report
+
+    def sources(self, path: str | os.PathLike[str]) -> Iterator[Source]:
+        """Yield the files under `path` as an import would offer them to transcript plugins."""
+        from .importing.importer import existing
+        from .importing.sources import find
+
+        return find(existing(path), self.home, lambda file, why: self.warn(f"{file}: {why}"))
 
     @cached_property
     def employees(self) -> Employees:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -39,6 +40,12 @@ class Log:
                 raise InvalidInput(f"there is no run '{run_id}'; see `hermes log list`")
             return self._settled(found[0])
 
+    def scan(self) -> Iterator[Run]:
+        """Yield every run, the first begun first."""
+        with self._plugin.guard():
+            for run in self._ledger.scan():
+                yield self._settled(run)
+
     def _settled(self, stored: object) -> Run:
         """A killed process cannot record its own end, so a reader works it out."""
         run = self._plugin.expect(stored, Run)
@@ -56,6 +63,16 @@ class Log:
     def save_receipt(self, run_id: str, receipt: Receipt) -> None:
         with self._plugin.guard():
             self._ledger.save_receipt(run_id, receipt)
+
+    def replace(self, run: Run) -> None:
+        """Store a run again, with its receipts."""
+        for receipt in run.receipts:
+            self.save_receipt(run.id, receipt)
+        self.save(run)
+
+    def purge(self) -> None:
+        with self._plugin.guard():
+            self._ledger.purge()
 
     def hold(self, run_id: str) -> AbstractContextManager[object]:
         return self._plugin.entered(lambda: self._ledger.hold(run_id), self._warn)

@@ -3,6 +3,7 @@
 import gc
 import os
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
@@ -17,7 +18,8 @@ class Root(click.Group):
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name in BUILT_IN:
-            command: click.Command = import_module(f"{__package__}.{name}").command
+            module = name + "_" * iskeyword(name)
+            command: click.Command = import_module(f".{module}", __package__).command
             return command
         from .session import plugin_command
 

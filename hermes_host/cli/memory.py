@@ -8,13 +8,11 @@ from hermes_hookspecs import Record
 from hermes_hookspecs.support.text import excerpt
 
 from ..host import Host
+from ..memory.shown import source_of, speaker_of
 from ..spelling import nearest
-from .console import Console
-from .session import employees, limit_option, reports, text_argument
-
-agent_option = click.option(
-    "--agent", required=True, shell_complete=employees, help="Whose records: an employee's id."
-)
+from . import wording
+from .console import Console, say
+from .session import agent_option, employees, limit_option, reports, text_argument
 
 
 class _BySubstore(click.Group):
@@ -27,7 +25,7 @@ class _BySubstore(click.Group):
 
 @click.group("memory", cls=_BySubstore, subcommand_metavar="COMMAND | SUBSTORE list | SUBSTORE add")
 def command() -> None:
-    """List, add and search what employees remember.
+    """List, add, search and forget what employees remember.
 
     The substores are episodic, semantic, decision and transcript.
 
@@ -36,6 +34,7 @@ def command() -> None:
       hermes memory decision add "We chose SQLite." --agent reviewer
       hermes memory decision list
       hermes memory search "why sqlite" --agent reviewer
+      hermes memory forget --agent reviewer
     """
 
 
@@ -109,9 +108,82 @@ def search(
     _show(console, records, f"No record of '{agent}' matches.")
 
 
+@command.command()
+@click.argument("record_id", metavar="ID")
+@click.option(
+    "--around",
+    type=click.IntRange(0, 1000),
+    default=2,
+    metavar="N",
+    show_default=True,
+    help="Messages on either side.",
+)
+@reports
+def show(host: Host, console: Console, record_id: str, around: int) -> None:
+    """Show a record whole, with the exchange around it.
+
+    \b
+    Example:
+      hermes memory show msg-3f9c0a1b2d4e5f607182 --around 5
+    """
+    records = host.memory.show(record_id.strip(), around=around)
+
+    def whole() -> None:
+        for record in records:
+            console.write(_heading(record), "bold" if record.id == record_id else "dim")
+            console.write(record.text + (f'\n"{record.quote}"' if record.quote else "") + "\n")
+        if session := records[0].session:
+            console.write(f"session {session}", "dim")
+
+    console.report(records, whole)
+
+
+@command.command()
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.option("--session", help="A whole conversation.")
+@click.option("--agent", shell_complete=employees, help="All of an agent's records.")
+@click.option("--write", is_flag=True, help="Remove them. Without it, only show what would go.")
+@reports
+def forget(host: Host, console: Console, ids: Sequence[str], write: bool, **which: str) -> None:
+    """Remove records, what was distilled from them, and their copies in runs.
+
+    A later import does not bring them back.
+
+    \b
+    Example:
+      hermes memory forget --session 7acd37a8-2745-4b58-a8a9-46164b22ad9e --write
+    """
+    gone = host.memory.forget(ids, write=write, **which)
+    records = wording.counted(len(gone.ids), "record")
+    runs = f", and their words in {wording.counted(len(gone.runs), 'run')}" * bool(gone.runs)
+
+    def summary() -> None:
+        if not gone.ids:
+            say("No record matches, so there is nothing to forget.")
+        elif write:
+            console.write(f"Forgot {records}{runs}.")
+        else:
+            _show(console, gone.records, "")
+            say(f"This would forget {records}{runs}. To do it, add --write.")
+
+    console.report(gone, summary)
+
+
 def _show(console: Console, records: Sequence[Record], empty: str) -> None:
-    rows = (
-        ((r.at or "undated")[:10], r.agent, r.substore, r.origin, excerpt(r.text, 300))
-        for r in records
-    )
-    console.listing(records, ("date", "agent", "substore", "origin", "text"), rows, empty)
+    texts = [getattr(record, "match", None) or excerpt(record.text, 300) for record in records]
+    if console.on_terminal and records:
+        for record, text in zip(records, texts, strict=True):
+            console.write(_heading(record), "dim")
+            console.write(" ".join(text.split()) + "\n")
+    else:
+        rows = ((*_facts(record), text) for record, text in zip(records, texts, strict=True))
+        console.listing(records, (), rows, empty)
+
+
+def _facts(record: Record) -> tuple[str, ...]:
+    date, speaker = (record.at or "undated")[:10], speaker_of(record) or record.origin
+    return date, speaker, source_of(record), record.agent, record.id
+
+
+def _heading(record: Record) -> str:
+    return " · ".join(_facts(record))

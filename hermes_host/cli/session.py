@@ -72,6 +72,9 @@ def completing(names: Callable[[Host], Iterable[str]]) -> Callable[..., list[str
 
 
 employees = completing(lambda host: host.employees.ids())
+agent_option = click.option(
+    "--agent", required=True, shell_complete=employees, help="Whose records: an employee's id."
+)
 
 
 def text_argument(text: str) -> str:

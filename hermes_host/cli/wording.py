@@ -15,6 +15,10 @@ COLOURS = {
 }
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def cost(usage: Usage) -> str:
     if usage.usd is None:
         return "cost unknown"
@@ -26,7 +30,7 @@ def tokens(usage: Usage) -> str:
 
 
 def last_line(run: Run) -> str:
-    calls = f"{len(run.receipts)} receipt{'s' * (len(run.receipts) != 1)}"
+    calls = counted(len(run.receipts), "receipt")
     return " · ".join([run.status, calls, tokens(run.usage), cost(run.usage), f"run {run.id}"])
 
 
@@ -46,5 +50,4 @@ def call(tool: str, arguments: Any) -> str:
 def outcome(receipt: Receipt) -> str:
     if receipt.status != "ok":
         return f"{receipt.status}: {excerpt(receipt.result, 160)}"
-    lines = receipt.result.count("\n") + 1
-    return f"ok, {lines:,} line{'s' * (lines != 1)}"
+    return "ok, " + counted(receipt.result.count("\n") + 1, "line")

@@ -14,6 +14,7 @@ from hermes_hookspecs.support.text import excerpt
 from ..memory.memory import EXCERPT_LENGTH
 from ..turn import plan as planning
 from ..turn.models import open_model, preferences
+from ..turn.recall import RECALL_LENGTH, RECALL_LIMIT
 from ..turn.toolbox import MAX_REPEATS
 from .check import idle_keys
 
@@ -104,7 +105,10 @@ def _recall(employee: Employee, plan: Plan) -> Claims:
     yield _tag(binding, "substores"), f"Bound substores: {_listed(binding.substores)}."
     if binding.substores:
         yield _tag(binding, "agents"), f"It sees the records of: {_listed(employee.agents)}."
-        yield "inferred", f"At most {planning.RECALL_LIMIT} records go into the prompt."
+        yield (
+            "inferred",
+            f"At most {RECALL_LIMIT} records and {RECALL_LENGTH:,} characters go into the prompt.",
+        )
         yield "observed", f"Records recalled for this goal: {len(plan.recalled)}."
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass
@@ -74,19 +75,26 @@ class Employees:
         inside = employee.path.parent.resolve() in (self.folder.resolve(), _HERE.resolve())
         return None if inside else str(employee.path.resolve())
 
-    def how_to_bind(self, agent: str, substore: str) -> str | None:
-        """If no employee would see these records, say so, with the line to add."""
-        files = self._files()
+    def how_to_bind(self, agent: str, *substores: str) -> str | None:
+        """If no employee would see these records, say so, with the lines to add."""
+        files, unbound = self._files(), set(substores)
+        own = None
         for paths in sorted(files.values(), key=lambda paths: paths != files.get(agent)):
             with suppress(InvalidInput):
                 employee = _load_one(paths)
-                if agent in employee.agents and substore in employee.memory.substores:
+                own = employee if employee.id == agent else own
+                if agent in employee.agents:
+                    unbound -= set(employee.memory.substores)
+                if not unbound:
                     return None
+        wanted = dict.fromkeys([*(own.memory.substores if own else ()), *substores])
+        lines = [f"substores = {json.dumps(list(wanted))}"]
+        if not own or agent not in own.agents:
+            agents = [*(own.agents if own else ()), agent]
+            lines.append(f"agents = {json.dumps(agents, ensure_ascii=False)}")
         where = files[agent][0] if agent in files else "an employee's file"
-        return (
-            f"no employee binds these records. Under [memory] in {where}, add: "
-            f'substores = ["{substore}"] and agents = ["{agent}"]'
-        )
+        fix = f"Under [memory] in {where}, set: {' and '.join(lines)}"
+        return f"no employee binds these records. {fix}"
 
     def new(self, employee_id: str) -> Employee:
         """Write a commented file that runs as it is."""

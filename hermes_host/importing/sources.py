@@ -32,10 +32,12 @@ class File:
 
     shown: str  # its path, for a person
     size: int  # as it is stored
+    length: int  # unpacked, where that is known
     stamp: str  # changes whenever its content does
     raw: Callable[[], IO[bytes]]
     in_zip: bool = False
     stamp_suffices: bool = True
+    position: int = 0  # how far it has been read
 
     @cached_property
     def path(self) -> PurePosixPath:
@@ -57,8 +59,7 @@ class File:
 
                     reader = zstandard.ZstdDecompressor().stream_reader
                     stream = stack.enter_context(reader(stream, read_across_frames=True))
-            limit = min(MAX_UNPACKED_BYTES, max(_ALWAYS_UNPACKED, self.size * MAX_PACKING_RATIO))
-            buffered = io.BufferedReader(_Checked(stream, limit), _BUFFER_BYTES)
+            buffered = io.BufferedReader(_Checked(stream, self), _BUFFER_BYTES)
             if buffered.peek(len(BOM_UTF8)).startswith(BOM_UTF8):
                 buffered.read(len(BOM_UTF8))
             yield cast(BinaryIO, buffered)
@@ -69,13 +70,17 @@ class File:
         self.stamp_suffices = False
         return Path(self.shown)
 
+    def release(self) -> None:
+        vars(self).pop("head", None)
+
 
 class _Checked(io.RawIOBase):
     """A stream that ends at a limit, and whose every failure is the file's fault."""
 
-    def __init__(self, stream: Any, limit: int) -> None:
+    def __init__(self, stream: Any, file: File) -> None:
         self._stream = stream
-        self._limit = limit
+        self._file = file
+        self._limit = min(MAX_UNPACKED_BYTES, max(_ALWAYS_UNPACKED, file.size * MAX_PACKING_RATIO))
         self._count = 0
 
     def readable(self) -> bool:
@@ -84,7 +89,7 @@ class _Checked(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         with _explained():
             count: int = self._stream.readinto(buffer)
-        self._count += count
+        self._file.position = self._count = self._count + count
         if self._count > self._limit:
             raise InvalidInput(f"it unpacks to more than the limit of {self._limit:,} bytes")
         return count
@@ -101,7 +106,7 @@ def find(path: Path, home: Path, fault: Fault) -> Iterator[File]:
             if file.lower().endswith(".zip"):
                 yield from _members(file, stamp)
             else:
-                yield File(file, status.st_size, stamp, partial(io.FileIO, file))
+                yield File(file, status.st_size, status.st_size, stamp, partial(io.FileIO, file))
         except InvalidInput as error:
             fault(file, str(error))
 
@@ -138,7 +143,8 @@ def _members(file: str, stamp: str) -> Iterator[File]:
         members = {each.filename: each for each in archive.infolist() if not each.is_dir()}
     for name, member in sorted(members.items()):
         if all(map(_may_hold_talk, name.split("/"))):
-            yield File(f"{file}/{name}", member.compress_size, stamp, partial(opened, name), True)
+            sizes = member.compress_size, member.file_size
+            yield File(f"{file}/{name}", *sizes, stamp, partial(opened, name), in_zip=True)
 
 
 def _may_hold_talk(name: str) -> bool:

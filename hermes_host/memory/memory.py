@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any
 
 from hermes_hookspecs import HermesError, InvalidInput, Record, Run
 from hermes_hookspecs.support.text import excerpt
@@ -12,11 +13,13 @@ from hermes_hookspecs.support.text import excerpt
 from ..names import plain_name
 from ..plugins.plugin import SUBSTORE
 from ..spelling import suggestion
+from .bookkeeping import BOOKKEEPING, alone
 from .search import Match, search
 from .stores import Store
 
 if TYPE_CHECKING:
     from ..host import Host, Warn
+    from .forgetting import Forgotten
 
 STANDARD_SUBSTORES = ("episodic", "semantic", "decision", "transcript")
 MAX_TEXT_LENGTH = 1_000_000
@@ -36,7 +39,7 @@ class Memory:
         """Return the standard substores, those with a table, and those that plugins add."""
         config = self._host.config
         stores = {"jsonl", config.substore, *(t.get("kind") for t in config.substores.values())}
-        added = {*config.substores, *self._host.registry.names(SUBSTORE)} - stores
+        added = {*config.substores, *self._host.registry.names(SUBSTORE)} - stores - {BOOKKEEPING}
         return list(dict.fromkeys([*STANDARD_SUBSTORES, *sorted(added)]))
 
     def chosen(self, names: Sequence[str]) -> list[str]:
@@ -87,12 +90,47 @@ class Memory:
         return records[:limit]
 
     def search(
-        self, query: str, agents: Sequence[str], substores: Sequence[str], limit: int
+        self, query: str, agents: Sequence[str], substores: Sequence[str], limit: int, **how: Any
     ) -> list[Match]:
         """Return the best matches. A substore that cannot be read is reported, and passed over."""
         agents = [plain_name(agent) for agent in agents]
         stores = self._readable(substores if agents else ())
-        return search(stores, self._host.redact(query), agents, limit, self._warn)
+        return search(stores, self._host.redact(query), agents, limit, self._warn, **how)
+
+    def around(
+        self, record_id: str, agents: Sequence[str], substores: Sequence[str], distance: int
+    ) -> list[Record]:
+        """Return a record of these agents' amid its conversation, or nothing if there is none."""
+        found = (store.around(record_id, agents, distance) for store in self._readable(substores))
+        return next(filter(None, found), [])
+
+    def show(self, record_id: str, *, around: int = 2) -> list[Record]:
+        """Return a record, with the messages on either side of it or of the one that it quotes."""
+        found = [r for store in self._readable(self.substores()) for r in store.get([record_id])]
+        if not found:
+            raise InvalidInput(f"there is no record '{record_id}'; see `hermes memory search`")
+        record = found[0]
+        if record.origin == "inferred" and (quoted := record.associated("from")):
+            return [record, *self.around(quoted, [record.agent], ["transcript"], around)]
+        return self.around(record.id, [record.agent], [record.substore], around)
+
+    def forget(
+        self,
+        ids: Sequence[str] = (),
+        *,
+        session: str | None = None,
+        agent: str | None = None,
+        write: bool = False,
+    ) -> Forgotten:
+        """Preview the removal of some records, a session or an agent's; with `write`, do it."""
+        from .forgetting import Forgetting
+
+        if bool(ids) == (session is not None or agent is not None):
+            raise InvalidInput("name what to forget: either ids, or --session, or --agent")
+        agent = None if agent is None else plain_name(agent)
+        with alone(self._host) if write else nullcontext():
+            forgetting = Forgetting(self._host, write=write)
+            return forgetting.run([ids] if isinstance(ids, str) else ids, session, agent)
 
     def fault_of(self, substore: str) -> str | None:
         """Say why the substore's plugin cannot serve it, without reading a record."""
@@ -102,9 +140,9 @@ class Memory:
             return str(error)
         return None
 
-    def store(self, substore: str) -> Store:
+    def store(self, substore: str, *, writable: bool = True) -> Store:
         (name,) = self.chosen([substore])
-        return Store(self._host, name, self._warn, writable=self._writable)
+        return Store(self._host, name, self._warn, writable=writable and self._writable)
 
     def _readable(self, substores: Sequence[str]) -> list[Store]:
         stores = []

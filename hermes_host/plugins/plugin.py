@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass, fields, is_dataclass
-from typing import Any, Generic, TypeVar
+from dataclasses import dataclass, is_dataclass
+from functools import cache
+from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
 import click
 import msgspec
@@ -134,9 +135,19 @@ def same_distribution(one: str, other: str) -> bool:
 
 def _unpacked(value: Any) -> Any:
     """msgspec trusts an instance of the right class, and checks only what it builds itself."""
-    if is_dataclass(value):
-        given = {field: getattr(value, field.name) for field in fields(value)}
-        return {f.name: each if f.type is Any else _unpacked(each) for f, each in given.items()}
-    if isinstance(value, list | tuple) and any(map(is_dataclass, value)):
-        return [_unpacked(item) for item in value]
-    return value
+    if hasattr(value, "__dataclass_fields__"):
+        given = dict(vars(value))
+        for name in _holders(value.__class__):
+            given[name] = _unpacked(given[name])
+        return given
+    return [_unpacked(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+@cache
+def _holders(record: Any) -> list[str]:
+    """Return the fields that are meant to hold other records."""
+
+    def holds(annotation: Any) -> bool:
+        return is_dataclass(annotation) or any(map(holds, get_args(annotation)))
+
+    return [name for name, annotation in get_type_hints(record).items() if holds(annotation)]

@@ -1,12 +1,16 @@
 """A turn's limits, checked before each spend."""
 
+from collections.abc import Callable
 from math import floor, inf
 from time import monotonic
 
-from hermes_hookspecs import Usage
+from hermes_hookspecs import BrokenStream, HermesError, Reply, Request, Usage
 
 from ..employee.definition import Limits
+from .conversation import text_of
+from .models import Model
 from .prices import Facts
+from .prompt import estimate_tokens
 
 MIN_REPLY_TOKENS = 64  # with room for less, a request would be paid for and then cut
 
@@ -14,7 +18,8 @@ MIN_REPLY_TOKENS = 64  # with room for less, a request would be paid for and the
 class Budget:
     """What has been spent, and what may be."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, spelling: str = "[limits] {} = {:.10g}") -> None:
+        self._spelling = spelling  # of a limit, as its user sets it
         self._limits = limits
         self._deadline = monotonic() + limits.seconds
         self.steps = 0
@@ -26,7 +31,7 @@ class Budget:
 
     def overdue(self) -> str | None:
         """Say so if the time is up."""
-        return None if self.seconds_left > 0 else _reached("seconds", self._limits.seconds)
+        return None if self.seconds_left > 0 else self._reached("seconds")
 
     def allowance(self, input_tokens: int, facts: Facts) -> int | str:
         """Return how many tokens the next reply may have, or why there can be no next request."""
@@ -34,15 +39,42 @@ class Budget:
         if overdue := self.overdue():
             return overdue
         if self.steps >= limits.steps:
-            return _reached("steps", limits.steps)
+            return self._reached("steps")
         needed = f": the next request has about {input_tokens:,} tokens"
         by_tokens = limits.tokens - spent.input_tokens - spent.output_tokens - input_tokens
         if by_tokens < MIN_REPLY_TOKENS:
-            return _reached("tokens", limits.tokens) + needed
+            return self._reached("tokens") + needed
         by_price = self._affordable(input_tokens, facts)
         if by_price < MIN_REPLY_TOKENS:
-            return _reached("usd", limits.usd) + needed
+            return self._reached("usd") + needed
         return floor(min(by_tokens, by_price, facts.reply_tokens))
+
+    def ask(
+        self,
+        model: Model,
+        request: Request,
+        input_tokens: int,
+        on_text: Callable[[str], object] = lambda text: None,
+    ) -> Reply:
+        """Make a request that `allowance` allowed, and count it, even if it breaks off."""
+        streamed: list[str] = []
+
+        def hear(text: str) -> None:
+            streamed.append(text)
+            on_text(text)
+
+        def estimate(output: str) -> Usage:
+            return Usage(input_tokens, estimate_tokens(output), estimated=True)
+
+        try:
+            reply = model.ask(request, hear)
+        except (HermesError, KeyboardInterrupt) as error:
+            begun = isinstance(error, BrokenStream | KeyboardInterrupt) or self.overdue()
+            if streamed or begun:  # the provider may well charge for it
+                self.charge(estimate("".join(streamed)), model.facts)
+            raise
+        self.charge(reply.usage or estimate(text_of(reply.message)), model.facts)
+        return reply
 
     def charge(self, usage: Usage, facts: Facts) -> None:
         """Count one request."""
@@ -68,6 +100,5 @@ class Budget:
         left -= input_tokens * max(rates.input, rates.cache_write)
         return left / rates.output if rates.output else inf if left >= 0 else 0
 
-
-def _reached(key: str, limit: float) -> str:
-    return f"it reached its limit ([limits] {key} = {limit:.10g})"
+    def _reached(self, key: str) -> str:
+        return f"it reached its limit ({self._spelling.format(key, getattr(self._limits, key))})"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hermes_hookspecs import InvalidInput, Message, Receipt, Run, Tool, ToolCall
 
-from .own_tools import MEMORY_SEARCH
+from ..memory.shown import MEMORY_TOOLS
 from .prompt import Prompt, estimate_tokens, show_tools
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def _replayed(run: Run) -> Iterator[Message]:
             if (receipt := next(receipts, None)) is None:
                 yield Message("tool", _NEVER_RAN, call_id=call.id, failed=True)
             else:
-                stale = receipt.tool == MEMORY_SEARCH
+                stale = receipt.tool in MEMORY_TOOLS
                 yield _result(call, replace(receipt, result=_STALE) if stale else receipt)
 
 

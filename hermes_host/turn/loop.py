@@ -7,22 +7,17 @@ from hermes_hookspecs import (
     BrokenStream,
     ContextOverflow,
     HermesError,
-    Message,
     Reply,
     Request,
     RunStatus,
     Unreachable,
-    Usage,
 )
 
-from ..names import split_model
+from ..memory.shown import MEMORY_TOOLS
 from .budget import Budget
-from .conversation import text_of
 from .models import Model
-from .own_tools import MEMORY_SEARCH
 from .plan import Plan
 from .preview import misfit
-from .prompt import estimate_tokens
 from .recorder import Recorder
 from .toolbox import Toolbox
 
@@ -84,7 +79,7 @@ class Loop:
             withheld = _NOT_WHOLE.get(reply.stop) or self.budget.overdue() or self.toolbox.stuck()
             receipt = self.toolbox.call(call, withheld=withheld)
             self.plan.conversation.add_result(call, receipt)
-            if receipt.tool != MEMORY_SEARCH:  # recall adds only what a person stated
+            if receipt.tool not in MEMORY_TOOLS:  # recall adds only what a person stated
                 self.plan.evidence.add_receipt(receipt, f"receipt {receipt.number}")
 
     def _ending(self, reply: Reply) -> Ending | None:
@@ -100,35 +95,18 @@ class Loop:
         return None if message.calls or reply.stop == "paused" else Ending("ok", None, text.strip())
 
     def _ask(self, max_tokens: int) -> Reply:
-        conversation, facts = self.plan.conversation, self.model.facts
+        conversation = self.plan.conversation
         request = Request(
-            model=split_model(self.model.name)[1],
+            model=self.model.id,
             system=conversation.system,
             messages=tuple(conversation.messages),
             tools=conversation.tools,
             max_tokens=max_tokens,
             seconds=self.budget.seconds_left,
         )
-        streamed: list[str] = []
-
-        def on_text(text: str) -> None:
-            streamed.append(text)
-            self.on_text(text)
-
-        try:
-            reply = self.model.ask(request, on_text)
-        except (HermesError, KeyboardInterrupt) as error:
-            begun = isinstance(error, BrokenStream | KeyboardInterrupt) or self.budget.overdue()
-            if streamed or begun:  # the provider may well charge for it
-                self.budget.charge(self._estimate(Message("assistant", "".join(streamed))), facts)
-            raise
-        self.budget.charge(reply.usage or self._estimate(reply.message), facts)
+        reply = self.budget.ask(self.model, request, conversation.tokens(), self.on_text)
         conversation.calibrate(reply.usage.input_tokens if reply.usage else 0)
         return reply
-
-    def _estimate(self, reply: Message) -> Usage:
-        sent = self.plan.conversation.tokens()
-        return Usage(sent, estimate_tokens(text_of(reply)), estimated=True)
 
     def _recover(self, error: HermesError) -> Ending | None:
         """Return None if another request is worth making."""

@@ -27,6 +27,11 @@ class Model:
     provider: Provider
     facts: Facts
 
+    @property
+    def id(self) -> str:
+        """The provider's own name for it."""
+        return split_model(self.name)[1]
+
     def ask(self, request: Request, on_text: Callable[[str], object]) -> Reply:
         """Stream one reply. What `on_text` raises is not held against the plugin."""
         for piece in self._pieces(request):
@@ -40,11 +45,12 @@ class Model:
             yield from self.provider.stream(request)
 
 
-def preferences(host: Host, employee: Employee, asked: str | None = None) -> list[str]:
+def preferences(host: Host, employee: Employee | None, asked: str | None = None) -> list[str]:
     """Return the one that was asked for, else the employee's own, else the configured one."""
     if asked is not None:
         return ["/".join(split_model(asked))]
-    return employee.soul.model_preferences or ([host.config.model] if host.config.model else [])
+    own = employee.soul.model_preferences if employee else []
+    return own or ([host.config.model] if host.config.model else [])
 
 
 def open_model(host: Host, name: str) -> tuple[Plugin, Provider]:
@@ -67,6 +73,17 @@ def available_models(
             warn(f"{name} is not available: {error}")
         else:
             yield Model(name, plugin, provider, look_up(host, name, base_url, remember=remember))
+
+
+def first_model(host: Host, names: Sequence[str], *, remember: bool) -> Model:
+    """Return the first that is available, or raise a `HermesError` that says what to set."""
+    reasons: list[str] = []
+    model = next(available_models(host, names, reasons.append, remember=remember), None)
+    if model is None:
+        raise HermesError("\n".join(reasons) or how_to_choose(host))
+    for reason in reasons:
+        host.warn(reason)
+    return model
 
 
 def how_to_choose(host: Host) -> str:

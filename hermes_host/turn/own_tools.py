@@ -1,30 +1,31 @@
 """The host's own tools. They guard the binding, so no plugin supplies them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
-from hermes_hookspecs import Denied, Record, Skill, Tool, ToolResult
+from hermes_hookspecs import Denied, Skill, Tool, ToolResult
 from hermes_hookspecs.support.paging import page, page_of_file
 from hermes_hookspecs.support.tools import tool
 
 from ..workspace import Folder
-from .prompt import show_records
-
-MEMORY_SEARCH = "memory_search"
+from .recall import Recall
 
 
-def memory_tool(recall: Callable[[str], Sequence[Record]]) -> Tool:
+def memory_tools(recall: Recall) -> list[Tool]:
     """Let the model search what is bound. It cannot name an agent or a substore."""
 
-    def search(query: str) -> str:
+    def memory_search(query: str) -> str:
         """Search your memory by keywords."""
-        records = recall(query)
-        return show_records(records) if records else "Nothing was found."
+        return recall.show(recall.search(query)) or "Nothing was found."
 
-    return tool(search, effect="read", name=MEMORY_SEARCH)
+    def memory_open(id: str) -> str:
+        """Read a recalled record whole, with the exchange around it."""
+        return recall.open(id)
+
+    return [tool(memory_search, effect="read"), tool(memory_open, effect="read")]
 
 
 def skill_tool(skills: Sequence[Skill], home: Path) -> Tool:

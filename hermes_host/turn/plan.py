@@ -12,18 +12,19 @@ from hermes_hookspecs import InvalidInput, Part, Record, Run, Skill, Tool
 
 from ..employee.connectors import Link, link_connectors
 from ..memory.memory import Memory
+from ..memory.shown import MEMORY_TOOLS
 from ..workspace import Folder, open_workspace
 from .claims import Evidence
 from .conversation import Conversation, earlier_runs
 from .models import preferences
-from .own_tools import MEMORY_SEARCH, memory_tool, skill_tool
+from .own_tools import memory_tools, skill_tool
 from .prompt import Prompt, build_prompt, measure, show_tools
+from .recall import Recall
 
 if TYPE_CHECKING:
     from ..employee.definition import Employee
     from ..host import Host, Warn
 
-RECALL_LIMIT = 6
 MAX_GOAL_LENGTH = 4_000_000
 NOTHING_CHECKED = "no tool for files or services is wired, so nothing could be checked"
 
@@ -83,28 +84,22 @@ def make_plan(host: Host, order: Order, warn: Warn, online: ExitStack | None) ->
         warn("the goal held a secret, which was redacted")
     skills = [replace(s, body=host.redact(s.body)) for s in host.skills.bind(employee.skills, warn)]
     evidence = _first_evidence(order, goal, skills)
-    memory = Memory(host, warn, writable=online is not None)
-
-    def recall(query: str) -> Sequence[Record]:
-        records = memory.search(query, employee.agents, employee.memory.substores, RECALL_LIMIT)
-        for record in records:
-            if record.origin == "stated":  # the other origins may hold a model's words
-                evidence.add(f"record {record.id}", record.text)
-        return records
-
-    recalled = recall(goal)
+    recall = Recall(Memory(host, warn, writable=online is not None), employee, evidence)
+    recalled = recall.search(goal, only_relevant=True)
     links = link_connectors(host, employee, order.workspace, warn, online)
     tools = _permitted_tools(employee, links, warn)
     can_check = bool(tools) or any(link.pending for link in links)
     if not can_check:
         warn(NOTHING_CHECKED)
     if employee.memory.substores:
-        tools.append(memory_tool(recall))
+        tools += memory_tools(recall)
     if any(skill.folder for skill in skills):
         tools.append(skill_tool(skills, host.home))
     identity = host.redact(employee.soul.identity)
     unwired = [link.name for link in links if link.reason is not None]
-    prompt = build_prompt(identity, skills, recalled, goal, can_check=can_check, unwired=unwired)
+    prompt = build_prompt(
+        identity, skills, recall.show(recalled), goal, can_check=can_check, unwired=unwired
+    )
     conversation = Conversation(prompt, tools, order.earlier)
     parts = _parts(prompt, tools, conversation)
     return Plan(skills, recalled, links, tools, prompt, parts, conversation, evidence)
@@ -136,7 +131,7 @@ def _first_evidence(order: Order, goal: str, skills: list[Skill]) -> Evidence:
     for run in order.earlier:
         evidence.add(f"the goal of run {run.id}", run.goal)
         for receipt in run.receipts:
-            if receipt.tool != MEMORY_SEARCH:
+            if receipt.tool not in MEMORY_TOOLS:
                 evidence.add_receipt(receipt, f"receipt {receipt.number} of run {run.id}")
         for claim in run.claims:
             if claim.source and claim.source.startswith("record "):

@@ -12,18 +12,22 @@ Inherit one in a class whose name starts with `Test`, and supply the fixture `pl
 
 from .command import CommandContract
 from .connector import ConnectorContract
+from .distiller import DistillerContract
 from .ledger import LedgerContract
 from .observer import ObserverContract
 from .provider import ProviderContract
 from .skills import SkillsContract
 from .substore import SubstoreContract
+from .transcript import TranscriptContract
 
 __all__ = [
     "CommandContract",
     "ConnectorContract",
+    "DistillerContract",
     "LedgerContract",
     "ObserverContract",
     "ProviderContract",
     "SkillsContract",
     "SubstoreContract",
+    "TranscriptContract",
 ]

@@ -1,0 +1,134 @@
+"""Which transcript plugin reads a file. In doubt, none does."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hermes_hookspecs import (
+    HermesError,
+    InvalidInput,
+    LeftOut,
+    Said,
+    Transcript,
+    Unavailable,
+    Unreadable,
+)
+
+from ..plugins.plugin import TRANSCRIPT, BrokenPlugin, Plugin
+from .sources import File
+
+if TYPE_CHECKING:
+    from ..host import Host
+
+# Only to name a plugin that is missing. These never decide who reads a file.
+_SIGNS = {
+    "chatgpt": rb'"mapping"\s*:\s*\{',
+    "claude-web": rb'"chat_messages"\s*:\s*\[',
+    "gemini": rb'"projectHash"\s*:',
+    "opencode": rb'"(?:sessionID|projectID)"\s*:',
+    "codex": rb'"type"\s*:\s*"session_meta"',
+    "claude": rb'"parentUuid"\s*:',
+}
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    plugin: Plugin
+    transcript: Transcript
+
+    def recognises(self, file: File) -> bool:
+        with self.plugin.guard():
+            return bool(self.transcript.recognises(file))
+
+    def read(self, file: File) -> Iterator[Said | LeftOut | Unreadable]:
+        with self.plugin.guard():
+            for item in self.transcript.read(file):
+                if isinstance(item, LeftOut | Unreadable):
+                    yield self.plugin.expect(item, type(item))
+                elif (said := self.plugin.expect(item, Said)).at and not said.at.tzinfo:
+                    raise BrokenPlugin(self.plugin, "it gave a time without a zone")
+                else:
+                    yield said
+
+    def edition(self) -> object:
+        """Changes when the plugin is upgraded or edited, and may read a file differently."""
+        file = getattr(self.plugin.load(), "__file__", None)
+        return file and max(each.stat().st_mtime_ns for each in Path(file).parent.glob("*.py*"))
+
+
+class Formats:
+    """The enabled transcript plugins, or the one that was asked for."""
+
+    def __init__(self, host: Host, asked: str | None) -> None:
+        self._host = host
+        self._asked = asked and asked.strip().lower()
+        self.all: list[Format] = []
+        self._missing: dict[str, str] = {}
+        for name in [self._asked] if self._asked else host.registry.names(TRANSCRIPT):
+            try:
+                plugin = host.registry.select(TRANSCRIPT, name)
+                self.all.append(
+                    Format(name, plugin, host.registry.supply(TRANSCRIPT, plugin, name))
+                )
+            except HermesError as error:
+                if self._asked and isinstance(error, Unavailable):
+                    raise InvalidInput(self._how_to_get(name) or str(error)) from error
+                if self._asked:
+                    raise
+                self._missing[name] = str(error)
+                host.warn(f"the format '{name}' is left out: {error}")
+
+    def choose(self, file: File, *, named: bool) -> Format | None:
+        """Return None for a file that holds no conversation. Raise for one that may."""
+        if self._asked and named:
+            return self.all[0]
+        claims = [each for each in self.all if self._claims(each, file)]
+        if len(claims) > 1:
+            names = " or ".join(each.name for each in claims)
+            raise InvalidInput(f"its format could be {names}; choose one with --format")
+        if claims or self._asked:
+            return next(iter(claims), None)
+        if (name := _suspected(file)) and (advice := self._how_to_get(name)):
+            raise InvalidInput(f"it looks like the format '{name}', but {advice}")
+        if named and not file.size:
+            raise InvalidInput("it is empty")
+        if named or (file.path.suffix.lower() == ".jsonl" and file.head.strip()):
+            raise InvalidInput(f"its format is none of {self.names}; --format names one")
+        return None
+
+    @property
+    def names(self) -> str:
+        return ", ".join(each.name for each in self.all) or "those installed"
+
+    def _claims(self, format: Format, file: File) -> bool:
+        try:
+            return format.recognises(file)
+        except BrokenPlugin as error:
+            if self._missing.get(format.name) is None:
+                self._host.warn(self._host.redact(f"{file.shown}: {error}"))
+            self._missing[format.name] = str(error)
+            return False
+
+    def _how_to_get(self, name: str) -> str | None:
+        registry = self._host.registry
+        installed = [p for p in registry.plugins if p.kind is TRANSCRIPT and p.name == name]
+        if not installed and name in _SIGNS:
+            return (
+                f"its plugin is not installed; run `hermes plugin install hermes-transcript-{name}`"
+            )
+        if installed and all(map(registry.is_disabled, installed)):
+            return f"its plugin is disabled; run `hermes plugin enable transcript:{name}`"
+        return self._missing.get(name)
+
+
+def _suspected(file: File) -> str | None:
+    if file.path.name == "opencode.db":
+        return "opencode"
+    if file.path.suffix.lower() not in (".json", ".jsonl"):
+        return None
+    return next((name for name, sign in _SIGNS.items() if re.search(sign, file.head)), None)

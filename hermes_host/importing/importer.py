@@ -1,0 +1,162 @@
+"""An import, from top to bottom."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hermes_hookspecs import HermesError, InvalidInput, LeftOut, Said, Unreadable
+from hermes_hookspecs.support.text import well_formed
+
+from ..memory.bookkeeping import alone
+from ..memory.memory import MAX_TEXT_LENGTH
+from .formats import Format, Formats
+from .intake import Intake
+from .report import Fault, Imported, Outlay
+from .sources import File, find
+from .unchanged import Tally, Unchanged
+
+if TYPE_CHECKING:
+    from ..host import Host
+    from .distilling import Distilling
+
+_FAULTS_SHOWN = 5  # of one file; the rest are counted
+_MOST_FAULTS = 10_000  # of one file; it is then no transcript, however it began
+
+Progress = Callable[[float], object]  # told the share that is done, from 0 to 1
+
+
+def run_import(
+    host: Host,
+    path: Path,
+    report: Imported,
+    format: str | None,
+    write: bool,
+    include_forgotten: bool,
+    distilling: Distilling | None,
+    on_progress: Progress,
+    on_outlay: Callable[[Outlay], object],
+) -> None:
+    """Read, store and distil, and fill in the report."""
+    importer = Importer(host, path, format, report)
+    with ExitStack() as stack:
+        if distilling and write:
+            stack.enter_context(alone(host))
+        waiting = stack.enter_context(closing(distilling.waiting())) if distilling else None
+        intake = Intake(host, report, write, include_forgotten, waiting.add if waiting else None)
+        if not (distilling or include_forgotten):  # these need the messages themselves
+            importer.unchanged.load(intake.store)
+        importer.run(stack.enter_context(intake), on_progress)
+        if write and not include_forgotten:
+            importer.unchanged.save()
+        if distilling and waiting:
+            report.distilled = distilling.run(waiting, on_outlay, on_progress)
+
+
+class Importer:
+    """Reads all that is under one path."""
+
+    def __init__(self, host: Host, path: Path, format: str | None, report: Imported) -> None:
+        self._host = host
+        self._path = path
+        self._report = report
+        self._formats = Formats(host, format)
+        edition = [(each.name, each.edition()) for each in self._formats.all]
+        settings = host.config.transcripts
+        self.unchanged = Unchanged(host.home, (report.agent, path, format), (edition, settings))
+
+    def run(self, intake: Intake, on_progress: Progress) -> None:
+        files = list(find(self._path, self._host.home, self._fault))
+        total, done, tallies = sum(file.length for file in files) or 1, 0, []
+        for file in files:
+            if tally := self.unchanged.get(file):
+                self.unchanged.keep(file, tally)
+                tallies.append(tally)
+            elif format := self._choose(file):
+                tallies.append(tally := Tally(file.stamp, format.name))
+                for number, said in enumerate(self._messages(file, format, tally)):
+                    intake.add(said, tally)
+                    if number % 500 == 0:
+                        on_progress((done + min(file.position, file.length)) / total)
+            file.release()
+            done += file.length
+        intake.flush()
+        on_progress(1.0)
+        self._sum_up(tallies)
+
+    def _choose(self, file: File) -> Format | None:
+        try:
+            format = self._formats.choose(file, named=file.shown == str(self._path))
+        except HermesError as error:
+            self._fault(file.shown, str(error))
+            return None
+        if format is None:
+            self._report.skipped["other file"] += 1
+        return format
+
+    def _messages(self, file: File, format: Format, tally: Tally) -> Iterator[Said]:
+        """Yield what is to be kept, and account for all else."""
+        faults = len(self._report.errors)
+        try:
+            for item in format.read(file):
+                if isinstance(item, LeftOut):
+                    tally.skip(item.reason, item.count)
+                elif isinstance(item, Unreadable):
+                    self._unreadable(file, item, tally)
+                elif not item.text or item.text.isspace():
+                    tally.skip("empty message")
+                else:
+                    if len(item.text) > MAX_TEXT_LENGTH:
+                        tally.skip("end of a very long message")
+                    yield item
+        except HermesError as error:
+            self._fault(file.shown, str(error))
+        if file.stamp_suffices and faults == len(self._report.errors):
+            self.unchanged.keep(file, tally)
+
+    def _unreadable(self, file: File, part: Unreadable, tally: Tally) -> None:
+        tally.skip("unreadable")
+        if (count := tally.skipped["unreadable"]) <= _FAULTS_SHOWN:
+            self._fault(file.shown, part.reason)
+        if count == _MOST_FAULTS:
+            raise InvalidInput(f"it was given up after {count:,} unreadable parts")
+
+    def _sum_up(self, tallies: list[Tally]) -> None:
+        report = self._report
+        for tally in tallies:
+            report.formats[tally.format] += 1
+            report.skipped.update(tally.skipped)
+        report.sessions = len({session for tally in tallies for session in tally.sessions})
+        report.known = sum(tally.messages for tally in tallies) - report.new
+        if report.errors and not report.sessions:
+            raise InvalidInput("\n".join(summarised(report.errors)))
+        if not tallies:
+            raise InvalidInput(
+                f"{self._path} holds no conversation in the formats {self._formats.names}"
+            )
+
+    def _fault(self, path: str, reason: str) -> None:
+        self._report.errors.append(Fault(well_formed(path), self._host.redact(reason)))
+
+
+def existing(path: str | os.PathLike[str]) -> Path:
+    """Return the path of a file or folder, or raise `InvalidInput`."""
+    found = Path(os.path.abspath(os.path.expanduser(path)))
+    if not os.fspath(path) or not (os.path.isfile(found) or os.path.isdir(found)):
+        raise InvalidInput(f"there is no file or folder {os.fspath(path) or 'without a name'}")
+    return found
+
+
+def summarised(faults: list[Fault], most: int = 10) -> list[str]:
+    """Return a line for each reason, with the first path that has it."""
+    paths: dict[str, list[str]] = {}
+    for fault in faults:
+        paths.setdefault(fault.reason, []).append(fault.path)
+    lines = [
+        f"{first}{f' (and {len(others):,} more)' if others else ''}: {reason}"
+        for reason, (first, *others) in paths.items()
+    ]
+    return lines[:most] + [f"and {len(lines) - most:,} more"] * (len(lines) > most)

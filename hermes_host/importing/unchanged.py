@@ -1,0 +1,67 @@
+"""Remembers what each file gave, so that an unchanged one need not be read again."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from hashlib import blake2b
+from pathlib import Path
+
+import msgspec
+
+from hermes_hookspecs.support.files import write_atomically
+
+from ..memory.stores import Store
+from .sources import File
+
+
+class Tally(msgspec.Struct):
+    """What one file gave."""
+
+    stamp: str
+    format: str
+    sessions: set[str] = set()
+    messages: int = 0
+    skipped: dict[str, int] = {}
+    last: str | None = None  # the id of its last record
+
+    def skip(self, reason: str, count: int = 1) -> None:
+        self.skipped[reason] = self.skipped.get(reason, 0) + count
+
+
+class Unchanged:
+    """A cache: losing it costs only time."""
+
+    def __init__(self, home: Path, import_: object, edition: object) -> None:
+        """`import_` names the import. What was kept under another `edition` is void."""
+        self._path = folder_of(home) / f"{_digest(import_)}.json"
+        self._edition = _digest(edition)
+        self._before: dict[str, Tally] = {}
+        self._after: dict[str, Tally] = {}
+
+    def load(self, store: Store) -> None:
+        """Trust only what the store bears out: it may have been deleted, restored or replaced."""
+        with suppress(OSError, msgspec.DecodeError):
+            kept = msgspec.json.decode(self._path.read_bytes(), type=tuple[str, dict[str, Tally]])
+            tallies = kept[1] if kept[0] == self._edition else {}
+            held = {None, *store.holds([each.last for each in tallies.values() if each.last])}
+            self._before = {path: each for path, each in tallies.items() if each.last in held}
+
+    def get(self, file: File) -> Tally | None:
+        tally = self._before.get(_digest(file.shown))
+        return tally if tally and tally.stamp == file.stamp else None
+
+    def keep(self, file: File, tally: Tally) -> None:
+        self._after[_digest(file.shown)] = tally
+
+    def save(self) -> None:
+        if self._after != self._before:
+            with suppress(OSError):
+                write_atomically(self._path, msgspec.json.encode((self._edition, self._after)))
+
+
+def folder_of(home: Path) -> Path:
+    return home / "cache" / "imports"
+
+
+def _digest(value: object) -> str:
+    return blake2b(ascii(value).encode(), digest_size=12).hexdigest()

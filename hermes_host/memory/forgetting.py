@@ -1,0 +1,120 @@
+"""Forgets records, what was distilled from them, and their copies in runs."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from hermes_hookspecs import HermesError, InvalidInput, Record, Run
+
+from ..importing.unchanged import folder_of
+from .bookkeeping import Bookkeeping
+from .copies import other_words, recalled_ids, scrubbed, telling_words
+
+if TYPE_CHECKING:
+    from ..host import Host
+
+_SHOWN = 20
+_BATCH = 2_000
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    """What goes or, without `write`, would go."""
+
+    ids: list[str]
+    records: list[Record]  # the first few
+    runs: list[str]  # those that are scrubbed
+    removed: int
+
+
+class Forgetting:
+    """It fails if any substore or the ledger cannot be read, as it can then promise nothing."""
+
+    def __init__(self, host: Host, *, write: bool) -> None:
+        self._host = host
+        self._write = write
+        names = host.memory.substores()
+        self._stores = {name: host.memory.store(name, writable=write) for name in names}
+        self._books = Bookkeeping(host, writable=write)
+        self._doomed: dict[str, str] = {}  # an id, and its substore
+        self._echoes: dict[str, set[str]] = {}  # an episodic record, and the words that it repeats
+        self._runs: dict[str, set[str]] = {}  # a run, and the words to take out of it
+
+    def run(self, ids: Sequence[str], session: str | None, agent: str | None) -> Forgotten:
+        if ids:
+            named = self._named(ids)
+            self._doom([*named, *self._distilled_from(named)])
+        else:
+            self._doom(r for store in self._stores.values() for r in store.scan(agent, session))
+        for run in self._host.log.scan() if self._doomed else ():
+            self._trace(run)
+        shown = self._get(list(islice(self._doomed, _SHOWN)))
+        removed = self._remove() if self._write else 0
+        if self._write and not ids:
+            self._books.unmark_distilled(agent, session)
+        return Forgotten(list(self._doomed), shown, list(self._runs), removed)
+
+    def _named(self, ids: Sequence[str]) -> list[Record]:
+        records = [record for store in self._stores.values() for record in store.get(ids)]
+        if unknown := set(ids) - {record.id for record in records} - self._books.forgotten(ids):
+            raise InvalidInput(f"there is no record '{min(unknown)}'; see `hermes memory search`")
+        return records
+
+    def _distilled_from(self, records: list[Record]) -> Iterator[Record]:
+        """Those that quote one of the messages, or have a word that no other could have given."""
+        ids = {record.id for record in records}
+        messages = [record for record in records if record.role and record.session is not None]
+        for agent, session in {(each.agent, each.session) for each in messages}:
+            only_theirs = telling_words(*(m.text for m in messages if m.session == session))
+            for other in self._stores["transcript"].scan(agent, session):
+                if other.id not in ids:
+                    only_theirs -= telling_words(other.text)
+            for substore in ("semantic", "decision"):
+                for each in self._stores[substore].scan(agent, session):
+                    said = telling_words(each.text, *each.associations[3:])
+                    if each.associated("from") in ids or said & only_theirs:
+                        yield each
+
+    def _trace(self, run: Run) -> None:
+        """Runs come oldest first, so words are followed from a run into those that recall it."""
+        own = f"run-{run.id}"
+        seen = [each for each in (*recalled_ids(run), own) if each in self._doomed]
+        if not seen and run.resumes not in self._runs:
+            return
+        if run.status == "running" and self._write:
+            raise HermesError(f"run {run.id} recalled it and is still running; try again after it")
+        unwanted = set(self._runs.get(run.resumes or "", ()))
+        for record in self._get(seen):
+            unwanted |= self._echoes.get(record.id) or telling_words(record.text, record.quote)
+        unwanted -= other_words(run, self._doomed, with_goal=own not in seen)
+        self._runs[run.id] = unwanted
+        for record in self._stores["episodic"].get([] if own in seen else [own]):
+            if echoed := telling_words(record.text.partition("\nAnswer: ")[2]) & unwanted:
+                self._echoes[own] = echoed
+                self._doom([record])
+
+    def _remove(self) -> int:
+        """What was named goes last, so the same command completes one that was cut short."""
+        ids, log = list(self._doomed), self._host.log
+        for start in range(0, len(ids), _BATCH):
+            self._books.mark_forgotten(self._get(ids[start : start + _BATCH]))
+        for run_id, unwanted in self._runs.items():
+            log.replace(scrubbed(log.get(run_id), self._doomed, unwanted))
+        log.purge()
+        shutil.rmtree(folder_of(self._host.home), ignore_errors=True)
+        removed = 0
+        for substore in reversed(dict.fromkeys(self._doomed.values())):
+            own = [each for each in ids if self._doomed[each] == substore]
+            removed += self._stores[substore].remove(own)
+        return removed
+
+    def _doom(self, records: Iterable[Record]) -> None:
+        self._doomed.update((record.id, record.substore) for record in records)
+
+    def _get(self, ids: list[str]) -> list[Record]:
+        stores = dict.fromkeys(self._doomed[each] for each in ids)
+        return [record for name in stores for record in self._stores[name].get(ids)]
