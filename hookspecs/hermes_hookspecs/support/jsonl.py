@@ -1,19 +1,28 @@
 """JSON that other tools wrote, as typed values. A bad line costs only itself."""
 
 import json
+from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
+from hashlib import blake2b
+from io import BytesIO
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from hermes_hookspecs import LeftOut, Source, Unreadable
+from hermes_hookspecs import InvalidInput, LeftOut, Said, Source, Unreadable
 
 from .text import well_formed
 
 T = TypeVar("T")
 
 MAX_LINE_BYTES = 64_000_000  # above a line with several pasted images
+FIRST_LINES = 50
+MAX_HELD_LINES = 50_000
+MAX_HELD_CHARACTERS = 4_000_000  # several times what a model can be rewound through
+_NO_VALUE = (LeftOut, Unreadable)
 
 
 class Decoder(Generic[T]):
@@ -30,7 +39,8 @@ class Decoder(Generic[T]):
             except msgspec.ValidationError:
                 raise
             except msgspec.DecodeError:  # msgspec refuses lone surrogates, which real files hold
-                mended = well_formed(json.dumps(json.loads(bytes(data)), ensure_ascii=False))
+                value = json.loads(str(data, "utf-8"))
+                mended = well_formed(json.dumps(value, ensure_ascii=False))
                 return self._decode(mended)  # type: ignore[no-any-return]
         except msgspec.ValidationError as error:
             raise ValueError(f"it has an unexpected shape ({error})") from error
@@ -57,10 +67,68 @@ def read_lines(
 
 
 def first_lines(source: Source, decode: Decoder[T]) -> Iterator[T]:
-    """Yield those lines of the source's head that can be decoded, to recognise it by."""
-    for line in source.head.split(b"\n", 50)[:50]:
-        if not isinstance(value := _value(line, 0, decode), LeftOut | Unreadable):
-            yield value
+    """Yield those of the source's first lines that can be decoded, to recognise it by."""
+    values = islice(_from_the_head_on(source, decode), FIRST_LINES)
+    return (value for value in values if not isinstance(value, _NO_VALUE))
+
+
+def digest(*parts: object) -> str:
+    """Make a key for a message that has no id, from the JSON values that tell it apart."""
+    return blake2b(msgspec.json.encode(parts), digest_size=16).hexdigest()
+
+
+class Replay(ABC, Generic[T]):
+    """Reads a log in one pass, though a later line may withdraw what an earlier one said.
+
+    Messages are held back until the log ends, or until so much is held that memory would not stay
+    flat. What has been released can no longer be withdrawn.
+    """
+
+    def __init__(self) -> None:
+        self.left_out: defaultdict[str, int] = defaultdict(int)
+        self.held_characters = 0
+
+    @abstractmethod
+    def take(self, line: T) -> None:
+        """Hold or count what the line says, or raise `ValueError` with why it is unreadable."""
+
+    @abstractmethod
+    def release(self) -> Iterator[Said]:
+        """Yield the held messages that still stand, and let go of them."""
+
+    def read(self, source: Source, decode: Decoder[T]) -> Iterator[Said | LeftOut | Unreadable]:
+        try:
+            for number, line in read_lines(source, decode):
+                if isinstance(line, _NO_VALUE):
+                    yield line
+                    continue
+                try:
+                    self.take(line)
+                except ValueError as error:
+                    yield Unreadable(f"line {number}: {error}")
+                if self.held_characters > MAX_HELD_CHARACTERS or number % MAX_HELD_LINES == 0:
+                    yield from self._settle()
+        except InvalidInput:  # an archive that breaks off costs only what follows the break
+            yield from self._settle()
+            raise
+        yield from self._settle()
+
+    def _settle(self) -> Iterator[Said | LeftOut]:
+        yield from self.release()
+        yield from (LeftOut(reason, count) for reason, count in self.left_out.items() if count)
+        self.left_out.clear()
+        self.held_characters = 0
+
+
+def _from_the_head_on(source: Source, decode: Decoder[T]) -> Iterator[T | LeftOut | Unreadable]:
+    """The source is opened only if the whole lines in its head were not enough."""
+    whole = 0
+    for line in BytesIO(source.head):
+        if line.endswith(b"\n"):
+            whole += 1
+            if not line.isspace():
+                yield _value(line, whole, decode)
+    yield from (value for number, value in read_lines(source, decode) if number > whole)
 
 
 def _value(line: bytes, number: int, decode: Decoder[T]) -> T | LeftOut | Unreadable:
