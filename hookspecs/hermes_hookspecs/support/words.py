@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import Stemmer
 
-VERSION = f"1 {Stemmer.version()}"  # an index of terms is stale once this changes
+VERSION = f"3 {Stemmer.version()}"  # an index of terms is stale once this changes
 
 _ENGLISH = """a about above after again all also am an and any are aren as at be because been
     before being both but by can could couldn d did didn do does doesn doing don during each for
@@ -23,6 +23,17 @@ _PORTUGUESE = """ao aos aquela aquele aquilo com como da das de dela dele deles 
     quem sao se sem ser seu seus sobre sua suas tambem tem temos tinha um uma umas uns voce voces"""
 _PARTICLES = "的了是在和吗呢吧啊我你他她它们这那哪什么怎のはがをにでともか"
 STOP_WORDS = frozenset([*_ENGLISH.split(), *_PORTUGUESE.split(), *_PARTICLES])
+
+_IRREGULAR = """become:became begin:began:begun break:broke:broken bring:brought build:built
+    buy:bought catch:caught child:children choose:chose:chosen come:came draw:drew:drawn
+    drive:drove:driven eat:eaten fall:fell:fallen feel:felt find:found fly:flew:flown
+    forget:forgot:forgotten freeze:froze:frozen get:got:gotten give:gave:given go:went:gone:goes
+    grow:grew:grown hang:hung hear:heard hide:hid:hidden hold:held index:indices keep:kept
+    know:knew:known lead:led lose:lost make:made mean:meant meet:met pay:paid rebuild:rebuilt
+    rewrite:rewrote:rewritten run:ran say:said see:saw:seen sell:sold send:sent show:shown
+    sing:sang:sung sleep:slept speak:spoke:spoken spend:spent take:took:taken teach:taught tell:told
+    think:thought throw:threw:thrown understand:understood win:won write:wrote:written"""
+_BASE_FORMS = {form: row.split(":")[0] for row in _IRREGULAR.split() for form in row.split(":")}
 
 # Thai, kana, Chinese characters and Hangul: where a word ends cannot be seen.
 _UNSPACED = "\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
@@ -49,7 +60,7 @@ def stem(word: str) -> str:
     """Return what the forms of one of `words` share, be it English or Portuguese."""
     if word.endswith(("ais", "eis", "ois")):
         word = word[:-2] + "l"
-    root: str = _english_stem(word)
+    root: str = _english_stem(_BASE_FORMS.get(word, word))
     if root.endswith("ao"):  # versão, versões
         return root[:-2] + "o"
     if root.endswith(("em", "om", "um")) and len(root) > 3:  # ordem, ordens
@@ -111,7 +122,7 @@ def _spaced_words(chunk: str) -> list[str]:
     found, names = [], []
     for name in _NAME.findall(chunk):
         if parts := [part.casefold() for part in _SEAM.split(name) if part]:
-            names.append(whole := "".join(parts))
+            names.append(whole := name.casefold().strip("_"))
             found += [*parts, whole] if len(parts) > 1 else parts
             if _HASH.fullmatch(whole):
                 found.append(whole[:7])  # as git shortens it

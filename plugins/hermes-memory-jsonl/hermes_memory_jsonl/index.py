@@ -150,9 +150,9 @@ class Index:
             holding.update(counts)
             places = ",".join(str(number * _PLACES + row) for row in best)
             query = f"SELECT place, offset, length FROM records WHERE place IN ({places})"
-            # A long text holds many terms by chance.
-            rows = self._sql(query)
-            ranked += [(best[p % _PLACES] / (1 + length / 4000), at) for p, at, length in rows]
+            for place, offset, length in self._sql(query):
+                by_chance = (1 + length / 1000) ** 0.25  # a long text holds more of any terms
+                ranked.append((best[place % _PLACES] / by_chance, offset))
         hits = [Hit(self._read(offset)) for _, offset in sorted(ranked)[::-1][:limit]]
         return Found(hits, searched=sum(sizes.values()), holding=dict(holding))
 

@@ -25,7 +25,7 @@ class Postings:
     size: int  # its records are the rows 0 to size - 1
 
     def create(self) -> None:
-        options = """content='', detail=none, columnsize=0, tokenize="ascii tokenchars '#'" """
+        options = """content='', detail=none, columnsize=0, tokenize="ascii tokenchars '#_'" """
         self.database.execute(f"CREATE VIRTUAL TABLE terms{self.agent} USING fts5(t, {options})")
 
     def add(self, texts: Iterable[str]) -> None:
