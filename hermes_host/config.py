@@ -11,6 +11,7 @@ from hermes_hookspecs.support.files import write_atomically
 from hermes_hookspecs.support.text import read_text
 
 from .names import split_model
+from .plugins.plugin import KINDS
 from .spelling import suggestion
 from .validation import MAX_FILE_BYTES, Table, read_toml, validate
 
@@ -90,11 +91,10 @@ class Config(Table):
 
     def key_variables(self) -> list[str]:
         """Return the variables that hold keys: the values of settings whose names end in `_env`."""
-        groups = (self.connectors, self.providers, self.substores, self.ledgers, self.observers)
         return [
             value
-            for tables in groups
-            for table in tables.values()
+            for kind in KINDS.values()
+            for table in self.tables(kind.group).values()
             for key, value in table.items()
             if key.endswith("_env") and isinstance(value, str)
         ]

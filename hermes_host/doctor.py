@@ -11,7 +11,6 @@ from hermes_hookspecs import HermesError, Message, Request
 from .finding import Finding, Level
 from .memory.memory import Memory
 from .memory.stores import default_plugin
-from .names import split_model
 from .plugins.plugin import KINDS, SUBSTORE
 from .turn.models import available_models, how_to_choose
 
@@ -81,18 +80,20 @@ def _plugins(host: Host) -> Report:
     plugins = host.plugins.all()
     for each in plugins:
         if each.status == "broken":
-            fix = f"upgrade it, or run: hermes plugin uninstall {each.distribution}"
+            fix = f"upgrade it, or run: hermes plugin disable {each.distribution}"
             yield "error", f"{each.kind}:{each.name} is broken: {each.reason}. To mend: {fix}"
     yield "ok", f"{sum(each.status == 'ok' for each in plugins)} work"
 
 
 def _employees(host: Host, online: bool) -> Report:
+    sound: dict[str, bool] = {}
     for finding in host.employees.check():
         if finding.level != "ok":
             yield finding.level, finding.text
-        elif online:
-            for each in host.employees.connectors(finding.subject, online=True).unwired:
-                yield "error", f"{finding.subject}: '{each.name}' cannot be wired: {each.reason}"
+        sound[finding.subject] = sound.get(finding.subject, True) and finding.level != "error"
+    for name in filter(sound.get, sound) if online else ():
+        for each in host.employees.connectors(name, online=True).unwired:
+            yield "error", f"{name}: '{each.name}' cannot be wired: {each.reason}"
     yield "ok", ", ".join(host.employees.ids())
 
 
@@ -119,7 +120,7 @@ def _models(host: Host, online: bool) -> Report:
             yield "error", "; ".join(faults)
         elif online:
             greeting = [Message("user", "Reply with the word: ok")]
-            request = Request(split_model(model.name)[1], "Be brief.", greeting, (), 64, 60)
+            request = Request(model.id, "Be brief.", greeting, (), 64, 60)
             try:
                 model.ask(request, lambda text: None)
                 yield "ok", f"{model.name} answers"

@@ -14,6 +14,8 @@ from .plugins.plugin import LEDGER
 if TYPE_CHECKING:
     from .host import Host
 
+_RECENT = 200
+
 
 class Log:
     """Past and running turns."""
@@ -36,7 +38,10 @@ class Log:
         run_id = run_id.strip().lower()
         with self._plugin.guard():
             found = self.newest(employee, 1) if run_id == "last" else [self._ledger.get(run_id)]
-            if not found or found[0] is None:
+            if found == [None] and len(run_id) >= 4:  # as with commits, the start will do
+                recent = self.newest(employee, _RECENT)
+                found = [run for run in recent if run.id.startswith(run_id)]
+            if len(found) != 1 or found[0] is None:
                 raise InvalidInput(f"there is no run '{run_id}'; see `hermes log list`")
             return self._settled(found[0])
 

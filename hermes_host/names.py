@@ -9,7 +9,7 @@ def plain_name(text: str) -> str:
     """Return the name in lower case, or raise `InvalidInput`."""
     if not re.fullmatch(r"\w[\w.-]{0,63}", text.strip()):
         raise InvalidInput(
-            f"{text!r} is not a valid name: use 1 to 64 letters, digits, '-' and '_'"
+            f"{text!r} is not a valid name: use 1 to 64 letters, digits, '.', '-' and '_'"
         )
     return text.strip().lower()
 

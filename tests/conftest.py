@@ -1,3 +1,4 @@
+import json
 import os
 import textwrap
 from itertools import count
@@ -50,3 +51,40 @@ def install(hermes, monkeypatch, tmp_path):
         return module
 
     return lay_out
+
+
+@pytest.fixture
+def chat(hermes):
+    """Writes a conversation in the `messages` format. The person speaks first."""
+
+    def write(*texts, session="s1", path=None):
+        lines = (
+            {
+                "id": f"m{n}",
+                "session": session,
+                "role": "assistant" if n % 2 else "user",
+                "content": text,
+                "timestamp": 1_700_000_000 + n,
+            }
+            for n, text in enumerate(texts)
+        )
+        text = "".join(f"{json.dumps(line)}\n" for line in lines)
+        return hermes.write(path or f"chats/{session}.jsonl", text)
+
+    return write
+
+
+@pytest.fixture
+def imported(hermes):
+    """Imports a path for the reviewer, and stores it unless told not to."""
+
+    def run(path="chats", agent="reviewer", write=True, **options):
+        return hermes.host().import_(path, agent=agent, write=write, **options)
+
+    return run
+
+
+@pytest.fixture
+def stored(hermes):
+    """Gives a substore's records, oldest first."""
+    return lambda substore="transcript": hermes.host().memory.newest(substore, limit=10**6)[::-1]

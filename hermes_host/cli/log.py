@@ -47,7 +47,8 @@ def list_(host: Host, console: Console, employee: str | None, limit: int) -> Non
         for run in runs
     )
     headings = ("run", "started (UTC)", "employee", "status", "cost", "goal")
-    console.listing(runs, headings, rows, "No runs yet. `hermes run --online` makes one.")
+    whose = f"of '{employee}'" if employee else "yet"
+    console.listing(runs, headings, rows, f"No runs {whose}. `hermes run --online` makes one.")
 
 
 @command.command()

@@ -31,7 +31,7 @@ def check_employee(host: Host, reference: Reference) -> list[Finding]:
         return [Finding(subject, "error", line) for line in str(error).splitlines()]
     links = link_connectors(host, employee, Folder(Path.cwd(), host.home), host.warn, None)
     errors = [*_unbound(host, employee, links), *_unknown_tools(employee, links)]
-    warnings = [*_models(host, employee), *idle_keys(employee)]
+    warnings = [*_models(host, employee), *idle_keys(employee), *_unseen(employee)]
     for name in employee.skills:
         faults: list[str] = []
         loads = host.skills.bind([name], faults.append)
@@ -51,6 +51,11 @@ def idle_keys(employee: Employee) -> Iterator[Fault]:
         yield "delegates", "has no effect: Hermes cannot hand work over"
     if employee.schedule:
         yield "schedule", "has no effect: Hermes runs nothing by itself"
+
+
+def _unseen(employee: Employee) -> Iterator[Fault]:
+    if "episodic" in employee.memory.substores and employee.id not in employee.agents:
+        yield "memory.agents", f"it will not recall its own turns; add '{employee.id}'"
 
 
 def _unbound(host: Host, employee: Employee, links: list[Link]) -> Iterator[Fault]:

@@ -85,12 +85,13 @@ def _quoted(quote: str, messages: Sequence[Record]) -> tuple[Record, str] | None
     """Find the quote, whatever its spacing, case and marks. Return the message's own spelling."""
     if len(quote) > MAX_DRAFT_LENGTH or set(words(quote)) <= STOP_WORDS:
         return None
-    pattern = re.compile(r"\W+".join(re.findall(r"\w+", quote)), re.IGNORECASE)
+    pattern = r"\W+".join(re.findall(r"\w+", quote))
+    # No piece of a word will do. Only Latin letters, since other scripts may have no spaces.
+    whole = re.compile(f"(?<![a-z]){pattern}(?![a-z])", re.IGNORECASE)
     for message in messages:
-        if quote.strip() in message.text:
-            return message, quote.strip()
-    found = ((message, pattern.search(message.text)) for message in messages)
-    return next(((message, match[0]) for message, match in found if match), None)
+        if match := whole.search(message.text):
+            return message, quote.strip() if quote.strip() in message.text else match[0]
+    return None
 
 
 def _looks_like_ours(association: str) -> bool:

@@ -50,7 +50,7 @@ def run_import(
         if not (distilling or include_forgotten):  # these need the messages themselves
             importer.unchanged.load(intake.store)
         importer.run(stack.enter_context(intake), on_progress)
-        if write and not include_forgotten:
+        if write:
             importer.unchanged.save()
         if distilling and waiting:
             report.distilled = distilling.run(waiting, on_outlay, on_progress)

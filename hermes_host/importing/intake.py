@@ -63,8 +63,7 @@ class Intake(ExitStack):
             if record_id in forgotten and not self._include_forgotten:
                 tally.skip("forgotten")
                 continue
-            tally.messages, tally.last = tally.messages + 1, record_id
-            tally.sessions.add(said.session)
+            tally.count(record_id, said.session)
             if record_id not in known and (self._write or self._is_first(record_id)):
                 record, secrets = self._stamper.record(record_id, tally.format, said)
                 new.append(record)

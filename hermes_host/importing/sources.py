@@ -19,7 +19,7 @@ from ..workspace import is_secret_name
 HEAD_BYTES = 256_000
 MAX_UNPACKED_BYTES = 20 * 10**9
 MAX_PACKING_RATIO = 1000  # conversations reach about 10; only a bomb comes near this
-_ALWAYS_UNPACKED = 100 * 10**6
+ALWAYS_UNPACKED = 100 * 10**6
 _BUFFER_BYTES = 1 << 18
 _NO_CONVERSATIONS = frozenset({"node_modules", "__MACOSX"})
 
@@ -80,7 +80,7 @@ class _Checked(io.RawIOBase):
     def __init__(self, stream: Any, file: File) -> None:
         self._stream = stream
         self._file = file
-        self._limit = min(MAX_UNPACKED_BYTES, max(_ALWAYS_UNPACKED, file.size * MAX_PACKING_RATIO))
+        self._limit = min(MAX_UNPACKED_BYTES, max(ALWAYS_UNPACKED, file.size * MAX_PACKING_RATIO))
         self._count = 0
 
     def readable(self) -> bool:

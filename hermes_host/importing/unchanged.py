@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import lru_cache
 from hashlib import blake2b
 from pathlib import Path
 
@@ -19,10 +20,15 @@ class Tally(msgspec.Struct):
 
     stamp: str
     format: str
-    sessions: set[str] = set()
+    sessions: set[str] = set()  # digests: a name is not redacted yet
     messages: int = 0
     skipped: dict[str, int] = {}
     last: str | None = None  # the id of its last record
+
+    def count(self, record_id: str, session: str) -> None:
+        self.messages += 1
+        self.last = record_id
+        self.sessions.add(_session_digest(session))
 
     def skip(self, reason: str, count: int = 1) -> None:
         self.skipped[reason] = self.skipped.get(reason, 0) + count
@@ -65,3 +71,6 @@ def folder_of(home: Path) -> Path:
 
 def _digest(value: object) -> str:
     return blake2b(ascii(value).encode(), digest_size=12).hexdigest()
+
+
+_session_digest = lru_cache(100)(_digest)

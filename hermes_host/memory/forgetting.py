@@ -117,4 +117,5 @@ class Forgetting:
 
     def _get(self, ids: list[str]) -> list[Record]:
         stores = dict.fromkeys(self._doomed[each] for each in ids)
-        return [record for name in stores for record in self._stores[name].get(ids)]
+        found = {record.id: record for name in stores for record in self._stores[name].get(ids)}
+        return [found[each] for each in ids if each in found]

@@ -180,7 +180,7 @@ class Plugins:
             for name, field in model.model_fields.items() if model else ():
                 required = field.is_required()
                 default = None if required else field.get_default(call_default_factory=True)
-                kind = inspect.formatannotation(field.annotation)
+                kind = inspect.formatannotation(field.annotation).replace("typing.", "")
                 default = to_jsonable_python(default, fallback=str)
                 about = field.description or ""
                 settings.append(Setting(field.alias or name, kind, required, default, about))

@@ -27,6 +27,7 @@ def write(kind_name: str, name: str, parent: Path) -> Path:
     source, tests, usage = _template(kind.name).split("====\n")
     files = {
         "pyproject.toml": _template("pyproject"),
+        ".gitignore": "__pycache__/\n.venv/\ndist/\n",
         "README.md": _template("readme") + usage,
         f"{package}/__init__.py": source,
         f"{package}/py.typed": "",

@@ -31,7 +31,7 @@ class Conversation:
         self._overhead = estimate_tokens(self.system + (show_tools(tools) if tools else ""))
 
     def earlier_text(self) -> str:
-        return "".join(map(text_of, self._earlier))
+        return "\n\n".join(f"[{each.role}] {text_of(each)}" for each in self._earlier)
 
     def tokens(self) -> int:
         """Estimate the size of the next request."""

@@ -63,6 +63,9 @@ def preview(host: Host, order: Order) -> Run:
     name = model.name if model else next(iter(order.models), None)
     facts = model.facts if model else look_up(host, name, "", remember=False) if name else Facts()
     run = opening_run(host, order, plan, name, facts)
+    if order.earlier:  # a stored run does not repeat these, since it names the run that has them
+        shown = [plan.prompt.system, plan.conversation.earlier_text(), plan.prompt.user]
+        run = replace(run, prompt="\n\n".join(shown))
     if model:
         refusal = Budget(order.employee.limits).allowance(plan.conversation.tokens(), model.facts)
         if obstacle := misfit(plan, model) or (isinstance(refusal, str) and refusal):

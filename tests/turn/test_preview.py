@@ -115,7 +115,7 @@ def test_our_own_text_in_a_request_is_under_4_kb(hermes, ada, turn, protocol):
     hermes.write(hermes.home / "skills/tidy/more.md", "More.")
     hermes.model.reply("Hello.")
     run = turn("walruses", "ada")
-    assert len(run.tools) == 5
+    assert len(run.tools) == 6
     assert int(hermes.model.requests[0].headers["content-length"]) < 4000
 
 
