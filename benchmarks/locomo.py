@@ -45,10 +45,10 @@ def ablations() -> dict:
             ranking, FROM_QUESTION=ranking.FROM_NEIGHBOUR[-1], ONLY_ASKED=1
         ),
         "repeated nearby": patch.object(ranking, "REPEATED_NEARBY", 0),
-        "names as address": patch.object(ranking, "SPEAKER_AS_TERM", 1),
+        "names as address": patch.object(ranking, "NAME_AS_ADDRESS", 1),
         "vague words": patch.object(reading, "VAGUE_WEIGHT", 1),
         **{trait: patch.dict(ranking.FACTORS, {trait: 1}) for trait in traits},
-        "all factors": patch.dict(ranking.FACTORS, clear=True),
+        "all factors": patch.dict(ranking.FACTORS, dict.fromkeys(traits, 1)),
     }
 
 

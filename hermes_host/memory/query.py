@@ -48,7 +48,7 @@ class Period:
 
 @dataclass(frozen=True)
 class Query:
-    terms: dict[str, str]  # each with the word that it is the stem of
+    terms: frozenset[str]
     identifiers: list[str]
     periods: list[Period]
     asks_when: bool
@@ -62,7 +62,7 @@ def parse(text: str, *, keep_stop_words: bool = False) -> Query:
     telling = [word for word in every if word not in STOP_WORDS]
     chosen = _chosen(telling or (every if keep_stop_words else []))
     return Query(
-        {stem(word): word for word in chosen},
+        frozenset(map(stem, chosen)),
         _identifiers(text),
         _periods(text) if len(chosen) < MAX_TERMS else [],  # a date in a diff or a log asks nothing
         bool({"when", "quando"} & set(every[:3])),

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 from hermes_hookspecs.support.words import is_unspaced, terms
 
@@ -23,6 +22,7 @@ VAGUE_WEIGHT = 0.7
 CHARACTER_WEIGHT = 0.3  # alone, a character of a script without spaces is seldom a word
 _IMAGINED_RECORDS = 100  # so that in a tiny store, a term that all records hold still counts
 
+_SENTENCE_END = re.compile(r"[.!]\s|[\n。]")
 _SATURATION, _LENGTH_EFFECT, _USUAL_LENGTH = 0.5, 0.3, 30  # BM25's k1, b and mean length
 
 
@@ -51,14 +51,17 @@ class Reading:
         self.text = text
         self.terms = terms(text)
         self.counts = Counter(filter(query.terms.__contains__, self.terms))
-        damping = _SATURATION * (1 + _LENGTH_EFFECT * (len(self.terms) / _USUAL_LENGTH - 1))
-        self.strengths = {t: n * (1 + _SATURATION) / (n + damping) for t, n in self.counts.items()}
+        self.asked = self._asked() if self.counts and ("?" in text or "？" in text) else {}
 
-    @cached_property
-    def asked(self) -> Counter[str]:
-        """How often each of the query's terms is in a sentence that is a question."""
-        pieces = self.text.replace("？", "?").split("?")[:-1] if self.counts else []
-        questions = (re.split(r"[.!]\s|\n|。", piece[-300:])[-1] for piece in pieces)
+    def strengths(self) -> dict[str, float]:
+        """Return about 1 for each term: more if it is repeated, and less in a long text."""
+        damping = _SATURATION * (1 + _LENGTH_EFFECT * (len(self.terms) / _USUAL_LENGTH - 1))
+        return {term: n * (1 + _SATURATION) / (n + damping) for term, n in self.counts.items()}
+
+    def _asked(self) -> dict[str, int]:
+        """Count how often each of those terms is in a sentence that is a question."""
+        pieces = self.text.replace("？", "?").split("?")[:-1]
+        questions = (_SENTENCE_END.split(piece[-300:])[-1] for piece in pieces)
         return Counter(filter(self.counts.__contains__, terms(" ".join(questions))))
 
 
@@ -68,9 +71,9 @@ def is_character(term: str) -> bool:
 
 def find_identifier(identifier: str, text: str) -> int | None:
     """Return where the text has it, spelled just so, and not as a part of a longer one."""
-    if re.fullmatch("[0-9a-f]{7,}", identifier) and not identifier.isdigit():
-        if identifier[:7] not in text:
-            return None
+    if identifier[:7] not in text:
+        return None
+    if re.fullmatch("[0-9a-f]{7,}", identifier) and not identifier.isdigit():  # whole or shortened
         hashes = re.finditer(rf"\b{identifier[:7]}[0-9a-f]*\b", text, re.ASCII)
         same = (h for h in hashes if h[0].startswith(identifier) or identifier.startswith(h[0]))
         return next((each.start() for each in same), None)

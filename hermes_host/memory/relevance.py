@@ -4,19 +4,17 @@ import math
 
 from hermes_hookspecs.support.words import STOP_WORDS
 
-from .query import Query
-from .ranking import Candidate, Ranking
-from .reading import VAGUE_TERMS, Rarity, is_character
+from .ranking import Candidate, Scales
+from .reading import VAGUE_TERMS, is_character
 
 _SHARE_OF_GOAL = 0.3
 _LIKENESS_BY_ONE_TERM, _LIKENESS = 0.25, 0.12
 
 
 class Relevance:
-    def __init__(self, query: Query, rarity: Rarity, ranking: Ranking) -> None:
-        self._rarity = rarity
-        self._ranking = ranking
-        telling = {term for term in query.terms if term not in VAGUE_TERMS}
+    def __init__(self, scales: Scales) -> None:
+        self._scales = scales
+        telling = set(scales.query.terms - VAGUE_TERMS)
         self._telling = set(filter(_is_word, telling)) or telling
 
     def admits(self, candidate: Candidate) -> bool:
@@ -30,20 +28,20 @@ class Relevance:
 
     def _bears_on_goal(self, candidate: Candidate) -> bool:
         """It has an identifier of the goal, or much of the goal, or little else than the goal."""
-        if self._ranking.exactness(candidate):
+        if candidate.exactness:
             return True
         shared = self._telling & candidate.reading.counts.keys()
         if not shared:
             return False
         if self._weight(shared) >= _SHARE_OF_GOAL * self._weight(self._telling):
             return True
-        rare = sum(not self._rarity.is_common(term) for term in shared)
+        rare = sum(not self._scales.rarity.is_common(term) for term in shared)
         own = set(filter(_is_word, set(candidate.reading.terms) - STOP_WORDS - VAGUE_TERMS))
         likeness = rare / math.sqrt(len(self._telling) * max(1, len(own)))
         return likeness >= (_LIKENESS if rare > 1 else _LIKENESS_BY_ONE_TERM)
 
     def _weight(self, terms: set[str]) -> float:
-        return sum(self._ranking.weights[term] for term in terms)
+        return sum(self._scales.weights[term] for term in terms)
 
 
 def _is_word(term: str) -> bool:

@@ -12,14 +12,15 @@ from hermes_hookspecs.support.words import terms
 from ..host import Warn
 from .passages import passage
 from .query import Query, parse
-from .ranking import FROM_NEIGHBOUR, Candidate, Ranking
-from .reading import Rarity, Reading
+from .ranking import FROM_NEIGHBOUR, Candidate, Scales, ranked
+from .reading import Rarity
 from .relevance import Relevance
 from .stores import Store
 
-CANDIDATES = 50
+HITS = 50  # asked of each substore
+SURROUNDED = 20  # the best of them, whose neighbours are read
 _DISTANCE = max(FROM_NEIGHBOUR)
-_READ_OF_A_NEIGHBOUR = 2_000  # characters; with much of the query it would have been a hit itself
+_READ_OF_A_NEIGHBOUR = 1_000  # characters; with much of the query it would have been a hit itself
 
 
 @dataclass(frozen=True)
@@ -47,81 +48,67 @@ def search(
     asked = parse(query, keep_stop_words=not only_relevant)
     if not asked.terms or limit < 1:
         return []
-    pool = _Pool(asked, agents, max(CANDIDATES, limit), warn)
+    hits, rarity = _hits(stores, asked, agents, max(HITS, limit), warn)
+    scales = Scales(asked, rarity, {record.speaker for record in hits if record.speaker})
+    pool = {(record.substore, record.id): scales.weigh(record) for record in hits}
+    best = [each.record for _, each in ranked(pool.values())[:SURROUNDED]]
     for store in stores:
-        pool.add_hits(store)
-    rarity, candidates = Rarity(pool.searched, pool.holding), pool.candidates.values()
-    pool.add_neighbours(stores, Ranking(asked, rarity, candidates))
-    ranking = Ranking(asked, rarity, candidates)
-    relevance = Relevance(asked, rarity, ranking)
-    ranked = ranking.sorted(candidates)
-    admitted = (pair for pair in ranked if not only_relevant or relevance.admits(pair[1]))
+        if ids := [each.id for each in best if each.role and each.substore == store.name]:
+            with _reported(store, warn):
+                for hit in store.surroundings(ids, agents, _DISTANCE):
+                    _add_neighbours(pool, hit, scales)
+    relevance = Relevance(scales)
+    kept = (p for p in ranked(pool.values()) if not only_relevant or relevance.admits(p[1]))
     by_name, matches = {store.name: store for store in stores}, []
-    for score, candidate in islice(admitted, limit):
+    for score, candidate in islice(kept, limit):
         record = by_name[candidate.record.substore].vouched(candidate.record)
-        match = passage(record.text, match_length, ranking.weights, ranking.identifiers)
+        match = passage(record.text, match_length, scales.weights, scales.identifiers)
         matches.append(Match(**vars(record), match=match, score=round(score, 3)))
     return matches
 
 
-class _Pool:
-    """The records to rank: each substore's hits, and the messages around the best of them."""
+def _hits(
+    stores: Sequence[Store], query: Query, agents: Sequence[str], limit: int, warn: Warn
+) -> tuple[list[Record], Rarity]:
+    hits: list[Hit] = []
+    searched, holding = 0, Counter[str]()
+    for store in stores:
+        with _reported(store, warn):
+            found = store.candidates(sorted(query.terms), agents, limit)
+            hits += found.hits
+            searched += max(found.searched, len(found.hits))
+            holding.update(found.holding)
+            if len(found.hits) >= limit and (marks := _marks_of_identifiers(query, found)):
+                hits += store.candidates(marks, agents, limit // 2).hits
+    distinct = {(hit.record.substore, hit.record.id): hit.record for hit in hits}
+    return list(distinct.values()), Rarity(searched, holding)
 
-    def __init__(self, query: Query, agents: Sequence[str], size: int, warn: Warn) -> None:
-        self._query = query
-        self._agents = agents
-        self._size = size
-        self._warn = warn
-        self.candidates: dict[tuple[str, str], Candidate] = {}
-        self.searched = 0
-        self.holding = Counter[str]()
 
-    def add_hits(self, store: Store) -> None:
-        with self._reported(store):
-            found = store.candidates(list(self._query.terms), self._agents, self._size)
-            hits = list(found.hits)
-            if len(hits) >= self._size and (exact := self._marks_of_identifiers(found)):
-                hits += store.candidates(exact, self._agents, self._size).hits
-            self.searched += max(found.searched, len(found.hits))
-            self.holding.update(found.holding)
-            for hit in hits:
-                self._candidate(hit.record)
+def _marks_of_identifiers(query: Query, found: Found) -> list[str]:
+    """Return the rarest term of each. Asked for apart, it cannot be crowded out."""
 
-    def add_neighbours(self, stores: Sequence[Store], ranking: Ranking) -> None:
-        best = [each.record for _, each in ranking.sorted(self.candidates.values())[: self._size]]
-        for store in stores:
-            if ids := [each.id for each in best if each.role and each.substore == store.name]:
-                with self._reported(store):
-                    for hit in store.surroundings(ids, self._agents, _DISTANCE):
-                        self._link(hit)
+    def rarity(term: str) -> tuple[int, int]:
+        return found.holding.get(term) or found.searched, -len(term)
 
-    def _marks_of_identifiers(self, found: Found) -> list[str]:
-        """Return the rarest term of each. Asked for apart, it cannot be crowded out."""
+    return sorted({min(own, key=rarity) for own in map(terms, query.identifiers) if own})
 
-        def rarity(term: str) -> tuple[int, int]:
-            return found.holding.get(term) or found.searched, -len(term)
 
-        each_one = filter(None, map(terms, self._query.identifiers))
-        return sorted({min(own, key=rarity) for own in each_one})
+def _add_neighbours(pool: dict[tuple[str, str], Candidate], hit: Hit, scales: Scales) -> None:
+    row = []
+    for record in (*hit.before, hit.record, *hit.after):
+        if (key := (record.substore, record.id)) not in pool:
+            pool[key] = scales.weigh(record, _READ_OF_A_NEIGHBOUR)
+        row.append(pool[key])
+    if hit.after and len(hit.before) < _DISTANCE:
+        row[0].opens_session = True
+    for (place, one), (other_place, other) in permutations(enumerate(row), 2):
+        if other_place - place in FROM_NEIGHBOUR:
+            one.neighbours[other_place - place] = other
 
-    def _link(self, hit: Hit) -> None:
-        records = [*hit.before, hit.record, *hit.after]
-        row = [self._candidate(record, _READ_OF_A_NEIGHBOUR) for record in records]
-        if hit.after and len(hit.before) < _DISTANCE:
-            row[0].opens_session = True
-        for (place, one), (other_place, other) in permutations(enumerate(row), 2):
-            if other_place - place in FROM_NEIGHBOUR:
-                one.neighbours[other_place - place] = other
 
-    def _candidate(self, record: Record, length: int | None = None) -> Candidate:
-        key = (record.substore, record.id)
-        if key not in self.candidates:
-            self.candidates[key] = Candidate(record, Reading(record.text[:length], self._query))
-        return self.candidates[key]
-
-    @contextmanager
-    def _reported(self, store: Store) -> Iterator[None]:
-        try:
-            yield
-        except HermesError as error:
-            self._warn(f"the substore '{store.name}' was not searched: {error}")
+@contextmanager
+def _reported(store: Store, warn: Warn) -> Iterator[None]:
+    try:
+        yield
+    except HermesError as error:
+        warn(f"the substore '{store.name}' was not searched: {error}")

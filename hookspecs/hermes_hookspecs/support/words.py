@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import Stemmer
 
-VERSION = f"3 {Stemmer.version()}"  # an index of terms is stale once this changes
+VERSION = f"5 {Stemmer.version()}"  # an index of terms is stale once this changes
 
 _ENGLISH = """a about above after again all also am an and any are aren as at be because been
     before being both but by can could couldn d did didn do does doesn doing don during each for
@@ -39,10 +39,12 @@ _BASE_FORMS = {form: row.split(":")[0] for row in _IRREGULAR.split() for form in
 _UNSPACED = "\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
 _ACCENTS = dict.fromkeys(range(0x300, 0x370))
 _BREAKS = bytes(b if b > 127 or chr(b).isalnum() or b in b"_./\\-#" else 32 for b in range(256))
-_NAME = re.compile(r"[\w\u0900-\u0963\u0966-\u0dff]+")  # \w lacks the Indic vowel signs
-_SEAM = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
+_LETTERS = r"\w\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e"  # \w lacks Indic and Thai vowel signs
+_PIECE = re.compile(rf"[{_LETTERS}./\\#-]+")
+_NAME = re.compile(rf"[^\W_][{_LETTERS}]*(?<!_)")
+_SEAM = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
 _HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{8,}")
-_PORTUGUESE_ENDING = re.compile(r"(?<=.{4})(?:[aei](?:mo|ndo|ram)|[ai]d[oa]|[eio]u|[ai]r|ei)$")
+_PORTUGUESE_VERB = re.compile(r"(?:[aei](?:mo|ndo|ram)|[ai]d[oa]|[eio]u|[ai]r|ei)$")
 
 _english_stem = Stemmer.Stemmer("english", 0).stemWord
 
@@ -58,14 +60,20 @@ def words(text: str) -> list[str]:
 
 def stem(word: str) -> str:
     """Return what the forms of one of `words` share, be it English or Portuguese."""
-    if word.endswith(("ais", "eis", "ois")):
+    if "_" in word:
+        return word
+    if word[-3:] in ("ais", "eis", "ois"):  # local, locais
         word = word[:-2] + "l"
     root: str = _english_stem(_BASE_FORMS.get(word, word))
-    if root.endswith("ao"):  # versão, versões
+    if len(root) < 4 or root[-1] not in "aimoru":
+        return root
+    ending = root[-2:]
+    if ending == "ao":  # versão, versões
         return root[:-2] + "o"
-    if root.endswith(("em", "om", "um")) and len(root) > 3:  # ordem, ordens
+    if ending in ("em", "om", "um"):  # ordem, ordens
         return root[:-1] + "n"
-    return _PORTUGUESE_ENDING.sub("", root) if root[-1:] in "oamuri" else root
+    verb = _PORTUGUESE_VERB.search(root, max(4, len(root) - 4))
+    return root[: verb.start()] if verb else root
 
 
 def terms(text: str) -> list[str]:
@@ -87,8 +95,12 @@ class _KnownChunks(dict[bytes, str]):
     """Most chunks have been seen before, and then cost no Python at all."""
 
     def __missing__(self, chunk: bytes) -> str:
-        found = " ".join(map(stem, _words_of(chunk.decode())))
-        if len(self) > 100_000:
+        word = chunk.rstrip(b".")
+        if word.isalpha() and word[1:].islower():  # the commonest case, by the shortest way
+            found = stem(word.lower().decode())
+        else:
+            found = " ".join(map(stem, _words_of(chunk.decode())))
+        if len(self) > 60_000:
             self.clear()
         if len(chunk) < 80:
             self[chunk] = found
@@ -104,28 +116,32 @@ def _chunks(text: str) -> list[bytes]:
 
 def _words_of(chunk: str) -> list[str]:
     if chunk.isascii():
-        word = chunk.rstrip(".")
-        is_plain = word.isalpha() and word[1:].islower()
-        return [word.lower()] if is_plain else _spaced_words(chunk)
+        return _names_and_parts(chunk)
     plain = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", chunk).translate(_ACCENTS))
-    if max(plain, default="") < "\u0e01":  # the next pattern takes milliseconds to compile
-        return _spaced_words(plain)
-    runs = enumerate(re.split(f"([{_UNSPACED}]+)", plain))
-    return [word for n, run in runs for word in (_pairs(run) if n % 2 else _spaced_words(run))]
+    found = []
+    for piece in _PIECE.findall(plain):
+        # That pattern takes milliseconds to compile, so Latin text does without it.
+        runs = re.split(f"([{_UNSPACED}]+)", piece) if max(piece) >= _UNSPACED[0] else [piece]
+        for n, run in enumerate(runs):
+            found += _characters_and_pairs(run) if n % 2 else _names_and_parts(run)
+    return found
 
 
-def _pairs(run: str) -> list[str]:
+def _characters_and_pairs(run: str) -> list[str]:
     return [*run, *(a + b for a, b in pairwise(run) if a not in _PARTICLES and b not in _PARTICLES)]
 
 
-def _spaced_words(chunk: str) -> list[str]:
-    found, names = [], []
-    for name in _NAME.findall(chunk):
-        if parts := [part.casefold() for part in _SEAM.split(name) if part]:
-            names.append(whole := name.casefold().strip("_"))
-            found += [*parts, whole] if len(parts) > 1 else parts
-            if _HASH.fullmatch(whole):
-                found.append(whole[:7])  # as git shortens it
-    if chunk.isascii() or any(sign in chunk for sign in "./\\-"):
-        found += [a + b for a, b in pairwise(names)]  # a path is rare even if its parts are not
+def _names_and_parts(chunk: str) -> list[str]:
+    found: list[str] = []
+    names = _NAME.findall(chunk)
+    for name in names:
+        whole = name.casefold()
+        parts = whole if name[1:].islower() else _SEAM.sub("_", name).casefold()
+        if "_" in parts:
+            found += filter(None, parts.split("_"))
+        elif len(whole) > 7 and _HASH.fullmatch(whole):
+            found.append(whole[:7])  # as git shortens it
+        # With an underscore it is not stemmed, which keeps getUser apart from getUsers.
+        found += [whole] if parts == whole else [whole, f"_{whole}"]
+    found += [(a + b).casefold() for a, b in pairwise(names)]  # a path is rarer than its parts
     return found + re.findall(r"#[0-9]+", chunk) if "#" in chunk else found

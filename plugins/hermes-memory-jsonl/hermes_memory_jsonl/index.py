@@ -56,7 +56,9 @@ class Index:
         return self._has_tables() and self.progress().stamp == self._stamp()
 
     def progress(self) -> Progress:
-        return Progress(*self._sql("SELECT * FROM progress").fetchone())
+        if not (row := self._sql("SELECT * FROM progress").fetchone()):
+            raise sqlite3.DatabaseError("the index has lost its place")
+        return Progress(*row)
 
     def catch_up(self) -> None:
         """Index what is new. If what was indexed has been edited, start again."""

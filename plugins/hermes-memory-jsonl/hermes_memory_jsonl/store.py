@@ -85,7 +85,8 @@ class JsonlSubstore:
             count = len(self._repairing(file, lambda index: index.holds(ids)))
             copy.writelines(lines.without(file, set(ids)))
             copy.flush()
-            if copy.tell() == file.tell():
+            if copy.tell() == file.tell():  # the index may still have lines that an editor took out
+                self._repairing(file, lambda index: scrub(index.database))
                 return 0
             os.fsync(copy.fileno())
             self._repairing(file, _wipe)

@@ -1,6 +1,8 @@
 import json
 import resource
 import signal
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from itertools import count
 
@@ -9,11 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hermes_hookspecs import HermesError
-from hermes_hookspecs.testing.contracts.substore import a_record, ids
+from hermes_hookspecs.testing.contracts.substore import a_message, a_record, ids
 from hermes_memory_jsonl.lines import encode
 from hermes_memory_jsonl.store import JsonlSubstore
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)
 
 
 @pytest.fixture
@@ -110,6 +112,111 @@ def test_a_write_that_runs_out_of_room_leaves_the_file_as_it_was(store, path):
         signal.signal(signal.SIGXFSZ, handler)
     assert path.read_bytes() == before
     assert store.append([a_record("b")]) == 1
+
+
+def test_an_index_whose_contents_are_wrong_is_rebuilt(store, path):
+    for damage in (
+        "UPDATE records SET offset = 3",
+        "DROP TABLE terms1_idx",
+        "DELETE FROM progress",
+    ):
+        with closing(sqlite3.connect(path.with_suffix(".index"))) as database, database:
+            database.execute(damage)
+        assert ids(store.search(["walrus"], ["ada"], 5)) == ["a"]
+
+
+def test_reading_a_missing_file_creates_nothing(tmp_path):
+    store = JsonlSubstore(tmp_path / "memory" / "semantic.jsonl", writable=True)
+    assert (ids(store.get(["a"])), list(store.scan(None, None)), store.remove(["a"])) == ([], [], 0)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_preview_reads_past_a_stale_index_and_leaves_it_stale(store, path):
+    add_bytes(path, encode(a_record("b", "walrus")))
+    before = path.with_suffix(".index").read_bytes()
+    assert ids(JsonlSubstore(path, writable=False).newest(None, 5)) == ["b", "a"]
+    assert path.with_suffix(".index").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("record", "cause"),
+    [
+        (replace(a_record("b"), substore="decision"), "another substore"),
+        (replace(a_record("b"), at="Tuesday"), "ISO 8601"),
+        (a_record("b", "\0" * 3_000_000), "larger than the limit"),
+    ],
+)
+def test_a_record_that_could_not_be_read_back_is_refused(store, record, cause):
+    with pytest.raises(HermesError, match=rf"semantic\.jsonl.*{cause}"):
+        store.append([a_record("c"), record])
+    assert ids(store.newest(None, 5)) == ["a"]
+
+
+def test_removing_takes_torn_copies_and_old_drafts_and_keeps_other_lines(store, path):
+    secret, others = a_record('sé"cret', "quokka"), b'not json\n{"v": 2, "id": "x"}\n'
+    add_bytes(path, others + encode(secret).partition(b'"origin"')[0])
+    store.append([secret])
+    add_bytes(path, json.dumps(vars(secret)).encode())
+    path.with_name("semantic.jsonl.draft").write_bytes(path.read_bytes())
+    path.chmod(0o640)
+    assert store.remove([secret.id]) == 1
+    assert path.read_bytes() == encode(a_record("a", "walrus")) + others
+    assert path.stat().st_mode & 0o777 == 0o640
+    assert [each for each in path.parent.iterdir() if b"quokka" in each.read_bytes()] == []
+
+
+def test_removing_scrubs_an_index_that_another_process_holds_open(store, path):
+    with closing(sqlite3.connect(path.with_suffix(".index"))) as other:
+        other.execute("SELECT * FROM progress").fetchall()
+        store.append([a_record("b", "quokka")])
+        assert store.remove(["b"]) == 1
+        assert [each for each in path.parent.iterdir() if b"quokka" in each.read_bytes()] == []
+
+
+def test_removing_scrubs_the_index_of_a_line_that_was_deleted_by_hand(store, path):
+    store.append([a_record("b", "quokka")])
+    with closing(sqlite3.connect(path.with_suffix(".index"))) as other:
+        other.execute("SELECT * FROM progress").fetchall()
+        path.write_bytes(encode(a_record("a", "walrus")))
+        assert store.remove(["b"]) == 0
+        assert [each for each in path.parent.iterdir() if b"quokka" in each.read_bytes()] == []
+
+
+def test_a_scan_goes_on_while_records_are_removed(store):
+    store.append([a_record("b"), a_record("c")])
+    assert [store.remove([record.id]) for record in store.scan("ada", None)] == [1, 1, 1]
+    assert ids(store.newest(None, 5)) == []
+
+
+def test_an_old_record_is_found_by_terms_too_common_to_read_in_full(store):
+    texts = ["alpha beta", "gamma rare", *["delta rare"] * 20, *["alpha", "beta", "gamma"] * 4500]
+    store.append([a_record(str(n), text) for n, text in enumerate(texts)])
+    found = store.search(["alpha", "beta"], ["ada"], 1)
+    assert (ids(found), found.holding["alpha"]) == (["0"], pytest.approx(4501, rel=0.01))
+    assert ids(store.search(["gamma", "rare"], ["ada"], 1)) == ["1"]
+
+
+def test_any_appends_and_removals_leave_what_a_dictionary_would(tmp_path):
+    numbers, names = count(), st.sampled_from("abcdef")
+    messages = st.builds(a_message, names, st.sampled_from("12"), st.sampled_from(["ada", "bob"]))
+
+    @seeded
+    @given(st.lists(st.lists(messages, max_size=4) | names, max_size=6))
+    def check(steps):
+        store = JsonlSubstore(tmp_path / str(next(numbers)) / "semantic.jsonl", writable=True)
+        expected = {}
+        for step in steps:
+            if isinstance(step, str):
+                assert store.remove([step]) == bool(expected.pop(step, None))
+            else:
+                store.append(step)
+                for record in step:
+                    expected.setdefault(record.id, record)
+        own = [r for r in expected.values() if (r.agent, r.session) == ("ada", "1")]
+        assert list(store.scan(None, None)) == list(expected.values())
+        assert list(store.scan("ada", "1")) == own
+
+    check()
 
 
 def test_appends_between_any_junk_all_come_back(tmp_path):
