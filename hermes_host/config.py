@@ -82,6 +82,7 @@ class Config(Table):
     transcripts: PluginTables = Field({})
     distillers: PluginTables = Field({})
     providers: PluginTables = Field({})
+    sandboxes: PluginTables = Field({})
     commands: PluginTables = Field({})
     observers: PluginTables = Field({})
 

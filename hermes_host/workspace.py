@@ -1,10 +1,19 @@
 """What may be seen of a folder. Every tool that takes a path asks here."""
 
+from __future__ import annotations
+
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Denied, InvalidInput
+
+from .patterns import matches
+
+if TYPE_CHECKING:
+    from .employee.definition import Employee
 
 _SECRET_NAME = re.compile(
     r"""
@@ -28,8 +37,16 @@ def is_secret_name(name: str) -> bool:
 class Folder:
     """A folder without its secrets, the Hermes home, and whatever its links lead out to."""
 
-    def __init__(self, root: Path, home: Path | None = None) -> None:
+    def __init__(
+        self,
+        root: Path,
+        home: Path | None = None,
+        patterns: Sequence[str] = ("**",),
+        protected: Sequence[Path] = (),
+    ) -> None:
         self.root = root.resolve()
+        self.patterns = patterns  # where it may be written
+        self.protected = [path.resolve() for path in protected]  # files that never may
         # Folded, since on some file systems another letter case opens the same folder.
         self._home = str(home.resolve()).casefold() if home else None
 
@@ -47,18 +64,28 @@ class Folder:
             raise Denied("that path may hold secrets, and is never shown")
         return real
 
+    def resolve_for_writing(self, path: str) -> Path:
+        """Return the real path, or raise `Denied`. A link is judged by where it leads."""
+        real = self.resolve(path)
+        if str(real).casefold() in (str(each).casefold() for each in self.protected):
+            raise Denied("that file says what you may do, so you may not change it")
+        if not any(matches(each, real.relative_to(self.root).parts) for each in self.patterns):
+            raise Denied(f"you may write only to: {', '.join(self.patterns) or 'nothing'}")
+        return real
+
     def hides(self, path: str) -> bool:
         """Say whether a walk must pass over this entry."""
         name = path.rpartition(os.sep)[2]
         return is_secret_name(name) or path.casefold() == self._home
 
 
-def open_workspace(folder: str | os.PathLike[str] | None, home: Path) -> Folder:
+def open_workspace(folder: str | os.PathLike[str] | None, home: Path, employee: Employee) -> Folder:
     """Return the folder, by default the working directory, or raise `InvalidInput`."""
     path = Path(os.path.expanduser(folder or "."))
     if not os.path.isdir(os.path.realpath(path)):
         raise InvalidInput(f"the workspace {path} is not a folder")
-    return Folder(path, home)
+    patterns = employee.permissions.paths
+    return Folder(path, home, ["**"] if patterns is None else patterns, [employee.path])
 
 
 def _real_path(path: Path) -> Path:

@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from hermes_hookspecs import HermesError, Tool, ToolResult, Unavailable, Workspace
+from hermes_hookspecs import HermesError, Tool, ToolResult, Unavailable
 from hermes_hookspecs.connectors import faults_of
 
 from ..plugins.plugin import CONNECTOR, BrokenPlugin, Plugin
-from ..workspace import open_workspace
+from ..sandbox.shell import ConfinedShell
+from ..workspace import Folder, open_workspace
 
 if TYPE_CHECKING:
     from ..host import Host, Warn
@@ -55,7 +56,7 @@ class Connectors:
 
 
 def link_connectors(
-    host: Host, employee: Employee, workspace: Workspace, warn: Warn, online: ExitStack | None
+    host: Host, employee: Employee, workspace: Folder, warn: Warn, online: ExitStack | None
 ) -> list[Link]:
     """Resolve each connector. Only with `online` do they connect, and stay so until it closes."""
     links: list[Link] = []
@@ -71,13 +72,14 @@ def link_connectors(
     return links
 
 
-def _link(
-    host: Host, name: str, workspace: Workspace, warn: Warn, online: ExitStack | None
-) -> Link:
+def _link(host: Host, name: str, workspace: Folder, warn: Warn, online: ExitStack | None) -> Link:
     plugin = host.registry.select(CONNECTOR, name)
     if name in OWN_PREFIXES:
         raise Unavailable(f"the name '{name}' is the host's; use another, with kind = \"{name}\"")
-    connector = host.registry.supply(CONNECTOR, plugin, name, workspace=workspace)
+    shell = ConfinedShell(host, workspace)
+    if online is not None:
+        online.callback(shell.close)
+    connector = host.registry.supply(CONNECTOR, plugin, name, workspace=workspace, shell=shell)
     with plugin.guard():
         tools = list(connector.tools)
         if connector.connect and online is not None:
@@ -97,7 +99,7 @@ def report_connectors(
     host: Host, employee: Employee, folder: str | os.PathLike[str] | None, online: bool
 ) -> Connectors:
     """Wire the connectors, say how that went, and let them go."""
-    workspace = open_workspace(folder, host.home)
+    workspace = open_workspace(folder, host.home, employee)
     with ExitStack() as stack:
         links = link_connectors(host, employee, workspace, host.warn, stack if online else None)
     if not online:
@@ -112,12 +114,13 @@ def report_connectors(
     )
 
 
-def _offline(host: Host, link: Link, workspace: Workspace) -> Unwired:
+def _offline(host: Host, link: Link, workspace: Folder) -> Unwired:
     """The `offline` connector gives the verdict; the host adds what `--online` would meet."""
     verdict = "not wired"
     try:
         plugin = host.registry.select(CONNECTOR, "offline")
-        host.registry.supply(CONNECTOR, plugin, link.name, table="offline", workspace=workspace)
+        given = {"workspace": workspace, "shell": ConfinedShell(host, workspace)}
+        host.registry.supply(CONNECTOR, plugin, link.name, "offline", **given)
     except HermesError as error:
         verdict = str(error)
     if link.plugin:

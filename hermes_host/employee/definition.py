@@ -9,6 +9,7 @@ from hermes_hookspecs import InvalidInput
 
 from ..config import ModelName, checked_by
 from ..names import plain_name
+from ..patterns import plain_pattern
 from ..validation import Table, read_toml, validate
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -30,7 +31,9 @@ class Binding(Table):
 class Permissions(Table):
     allow: list[Text] = Field([])
     ask: list[Text] = Field([])
-    paths: list[Text] | None = None  # None: the whole workspace
+    paths: list[Annotated[Text, checked_by(plain_pattern)]] | None = (
+        None  # None: the whole workspace
+    )
 
 
 class Limits(Table):

@@ -10,7 +10,7 @@ from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING
 
-from hermes_hookspecs import HermesError, InvalidInput
+from hermes_hookspecs import HermesError, InvalidInput, Skill, Tool
 
 from ..names import plain_name
 from ..spelling import suggestion
@@ -135,6 +135,16 @@ class Employees:
         from .explain import explain
 
         return explain(self._host, reference, goal, workspace)
+
+    def skills(self, reference: Reference) -> list[Skill]:
+        """Return the skills that it binds, as its turns get them."""
+        return self._host.skills.bind(self.get(reference).skills, self._host.warn)
+
+    def tools(self, reference: Reference) -> list[Tool]:
+        """Return the tools that read its memory and its skills' files, under its binding."""
+        from ..turn.own_tools import lent_tools
+
+        return lent_tools(self._host, self.get(reference))
 
     def _files(self) -> dict[str, list[Path]]:
         files: dict[str, list[Path]] = {}

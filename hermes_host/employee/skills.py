@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -76,7 +77,7 @@ class Skills:
                 warn(_skipped(winner))
             elif winner not in bound:
                 bound.append(winner)
-        return bound
+        return [replace(skill, body=self._host.redact(skill.body)) for skill in bound]
 
     def _survey(self, names: Collection[str] | None) -> Iterator[tuple[Skill | SkippedSkill, str]]:
         """Yield what is found, each with the reason that it cannot be bound, if any."""

@@ -13,6 +13,7 @@ from hermes_hookspecs import HermesError, InvalidInput, Unavailable
 
 from ..config import set_config_key
 from ..finding import Finding
+from ..sandbox.shell import ConfinedShell
 from ..spelling import suggestion
 from ..workspace import Folder
 from . import discovery, probe, scaffold
@@ -162,11 +163,13 @@ class Plugins:
 
     def _supply(self, plugin: Plugin, replaced: dict[str, Any]) -> Any:
         host = self._host
+        workspace = Folder(Path.cwd(), host.home)
         usual: dict[str, Any] = {
             "name": plugin.name,
             "home": host.home,
             "paths": host.skills.paths(),
-            "workspace": Folder(Path.cwd(), host.home),
+            "workspace": workspace,
+            "shell": ConfinedShell(host, workspace),
             "writable": True,
         }
         return host.registry.supply(plugin.kind, plugin, table=plugin.name, **usual | replaced)

@@ -44,6 +44,7 @@ LEDGER: Kind[contract.Ledger] = Kind("ledger", "ledgers", contract.Ledger)
 TRANSCRIPT: Kind[contract.Transcript] = Kind("transcript", "transcripts", contract.Transcript)
 DISTILLER: Kind[contract.Distiller] = Kind("distiller", "distillers", contract.Distiller)
 PROVIDER: Kind[contract.Provider] = Kind("provider", "providers", contract.Provider)
+SANDBOX: Kind[contract.Sandbox] = Kind("sandbox", "sandboxes", contract.Sandbox)
 COMMAND: Kind[click.Command] = Kind("command", "commands", click.Command)
 OBSERVER: Kind[contract.Observer] = Kind("observer", "observers", Callable)
 
@@ -57,6 +58,7 @@ KINDS: dict[str, Kind[Any]] = {
         TRANSCRIPT,
         DISTILLER,
         PROVIDER,
+        SANDBOX,
         COMMAND,
         OBSERVER,
     )

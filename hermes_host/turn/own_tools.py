@@ -1,8 +1,10 @@
 """The host's own tools. They guard the binding, so no plugin supplies them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -10,11 +12,34 @@ from hermes_hookspecs import Denied, Skill, Tool, ToolResult
 from hermes_hookspecs.support.paging import page, page_of_file
 from hermes_hookspecs.support.tools import tool
 
+from ..employee.definition import Employee
+from ..host import Host
 from ..workspace import Folder
+from .claims import Evidence
 from .recall import Recall
 
 
-def memory_tools(recall: Recall) -> list[Tool]:
+def own_tools(
+    recall: Recall, employee: Employee, skills: Sequence[Skill], home: Path
+) -> list[Tool]:
+    """Return those that have anything to read."""
+    tools = _memory_tools(recall) if employee.memory.substores else []
+    return [*tools, _skill_tool(skills, home)] if any(each.folder for each in skills) else tools
+
+
+def lent_tools(host: Host, employee: Employee) -> list[Tool]:
+    """Return the same for use outside a turn, where no toolbox redacts what they give."""
+
+    def redacted(tool: Tool, arguments: Mapping[str, Any]) -> ToolResult:
+        result = tool.run(arguments)
+        return replace(result, text=host.redact(result.text))
+
+    recall = Recall(host.memory, employee, Evidence())
+    tools = own_tools(recall, employee, host.skills.bind(employee.skills, host.warn), host.home)
+    return [replace(tool, run=partial(redacted, tool)) for tool in tools]
+
+
+def _memory_tools(recall: Recall) -> list[Tool]:
     """Let the model search what is bound. It cannot name an agent or a substore."""
 
     def memory_search(query: str) -> str:
@@ -28,7 +53,7 @@ def memory_tools(recall: Recall) -> list[Tool]:
     return [tool(memory_search, effect="read"), tool(memory_open, effect="read")]
 
 
-def skill_tool(skills: Sequence[Skill], home: Path) -> Tool:
+def _skill_tool(skills: Sequence[Skill], home: Path) -> Tool:
     """Let the model read the reference files of bound skills."""
     folders = {skill.name.lower(): skill.folder.resolve() for skill in skills if skill.folder}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from hermes_hookspecs import InvalidInput, Part, Record, Run, Skill, Tool
@@ -17,7 +17,7 @@ from ..workspace import Folder, open_workspace
 from .claims import Evidence
 from .conversation import Conversation, earlier_runs
 from .models import preferences
-from .own_tools import memory_tools, skill_tool
+from .own_tools import own_tools
 from .prompt import Prompt, build_prompt, measure, show_tools
 from .recall import Recall
 
@@ -71,7 +71,7 @@ def make_order(
     earlier = [] if resume is None else earlier_runs(host, employee, resume)
     if earlier:
         model, workspace = model or earlier[-1].model, workspace or earlier[-1].workspace
-    folder = open_workspace(workspace, host.home)
+    folder = open_workspace(workspace, host.home, employee)
     models = preferences(host, employee, model)
     return Order(employee, goal.strip(), folder, models, earlier, memory_write)
 
@@ -82,7 +82,7 @@ def make_plan(host: Host, order: Order, warn: Warn, online: ExitStack | None) ->
     goal, secrets = host.redact.counted(order.goal)
     if secrets:
         warn("the goal held a secret, which was redacted")
-    skills = [replace(s, body=host.redact(s.body)) for s in host.skills.bind(employee.skills, warn)]
+    skills = host.skills.bind(employee.skills, warn)
     evidence = _first_evidence(order, goal, skills)
     recall = Recall(Memory(host, warn, writable=online is not None), employee, evidence)
     recalled = recall.search(goal, only_relevant=True)
@@ -91,10 +91,7 @@ def make_plan(host: Host, order: Order, warn: Warn, online: ExitStack | None) ->
     can_check = bool(tools) or any(link.pending for link in links)
     if not can_check:
         warn(NOTHING_CHECKED)
-    if employee.memory.substores:
-        tools += memory_tools(recall)
-    if any(skill.folder for skill in skills):
-        tools.append(skill_tool(skills, host.home))
+    tools += own_tools(recall, employee, skills, host.home)
     identity = host.redact(employee.soul.identity)
     unwired = [link.name for link in links if link.reason is not None]
     prompt = build_prompt(

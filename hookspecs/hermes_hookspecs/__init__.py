@@ -1,6 +1,6 @@
 """The contract between Hermes and its plugins: the hooks, and the types that cross them."""
 
-from .connectors import Connector, Tool, ToolResult, Workspace
+from .connectors import Change, Connector, Shell, Tool, ToolResult, Workspace
 from .distillers import Complete, Distiller, Draft
 from .errors import (
     BrokenStream,
@@ -15,6 +15,7 @@ from .hooks import CONTRACT_VERSION, hookimpl
 from .ledgers import Claim, Ledger, Part, Receipt, Run, RunStatus
 from .observers import CallFinished, CallStarted, Event, Observer, TurnFinished, TurnStarted, Warned
 from .providers import Message, Provider, Reply, Request, Stop, ToolCall, Usage
+from .sandboxes import Command, Confinement, Ran, Sandbox
 from .skills import Skill, SkillSource, SkippedSkill
 from .substores import Found, Hit, Origin, Record, Role, Substore
 from .transcripts import LeftOut, Said, Source, Transcript, Unreadable
@@ -24,8 +25,11 @@ __all__ = [
     "BrokenStream",
     "CallFinished",
     "CallStarted",
+    "Change",
     "Claim",
+    "Command",
     "Complete",
+    "Confinement",
     "Connector",
     "ContextOverflow",
     "Denied",
@@ -43,6 +47,7 @@ __all__ = [
     "Origin",
     "Part",
     "Provider",
+    "Ran",
     "Receipt",
     "Record",
     "Reply",
@@ -51,6 +56,8 @@ __all__ = [
     "Run",
     "RunStatus",
     "Said",
+    "Sandbox",
+    "Shell",
     "Skill",
     "SkillSource",
     "SkippedSkill",

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from .sandboxes import Ran
+
 
 @dataclass(frozen=True)
 class ToolResult:
@@ -16,17 +18,33 @@ class ToolResult:
     text: str  # counts as evidence for the answer, so do not repeat the arguments in it
     ok: bool = True
     opened: tuple[str, ...] = ()  # paths and addresses that the call really opened
+    exit_code: int | None = None  # of a command that it ran
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a call would do, for the person who is asked to approve it."""
+
+    shown: str  # such as a diff; the host shows the arguments itself
+    state: str  # of what it would change, such as a hash. If that differs later, approval is void
 
 
 @dataclass(frozen=True)
 class Tool:
-    """One thing that a model may call. `hermes_hookspecs.support.tools` makes one of a function."""
+    """One thing that a model may call. `hermes_hookspecs.support.tools` makes one of a function.
+
+    Each call has a thread of its own, and calls that only read run side by side.
+    """
 
     name: str  # a verb; the model sees <connector>_<verb>
     description: str
     parameters: dict[str, Any]  # the JSON Schema of an object
     effect: Literal["read", "write"]  # a write runs only with the employee's permission
     run: Callable[[Mapping[str, Any]], ToolResult]  # validates the arguments itself
+    # Changes nothing. Raises `HermesError` if the call could not succeed, so nobody is asked.
+    preview: Callable[[Mapping[str, Any]], Change] | None = None
+    # Called only if the employee may use the tool. Raises `Unavailable` to leave it unwired.
+    check: Callable[[], object] | None = None
 
 
 @dataclass(frozen=True)
@@ -51,11 +69,24 @@ class Workspace(Protocol):
         Raise `Denied` if it, or a link on its way, leads outside or to something hidden.
         """
 
+    def resolve_for_writing(self, path: str) -> Path:
+        """The same, and raise `Denied` too if the employee's `paths` do not cover it."""
+
     def hides(self, path: str) -> bool:
         """Say whether a walk must pass over this entry: a secret, `.git` or the Hermes home.
 
         `path` is absolute, in a real folder that is not hidden itself. Links are not followed.
         """
+
+
+class Shell(Protocol):
+    """Runs commands in the workspace: always in a sandbox, and within the employee's `paths`."""
+
+    def check(self) -> None:
+        """Raise `Unavailable`, with the fix, if no sandbox works here."""
+
+    def run(self, command: str, seconds: float) -> Ran:
+        """Run a line of shell. It is ended after `seconds`, or when the turn ends."""
 
 
 def faults_of(connector: str, tools: Sequence[object]) -> list[str]:

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     import click
     from pydantic import BaseModel
 
-    from .connectors import Connector, Workspace
+    from .connectors import Connector, Shell, Workspace
     from .distillers import Distiller
     from .ledgers import Ledger
     from .observers import Observer
     from .providers import Provider
+    from .sandboxes import Sandbox
     from .skills import SkillSource
     from .substores import Substore
     from .transcripts import Transcript
@@ -49,7 +50,7 @@ def hermes_skills(home: Path, paths: Sequence[Path], settings: Any) -> SkillSour
 
 
 @hookspec(firstresult=True)
-def hermes_connector(name: str, workspace: Workspace, settings: Any) -> Connector:
+def hermes_connector(name: str, workspace: Workspace, shell: Shell, settings: Any) -> Connector:
     """Supply the tools of the connector that an employee declares as `name`.
 
     Called before each turn, and for a preview too: reach the outside only in a tool or in
@@ -102,6 +103,16 @@ def hermes_provider(name: str, settings: Any) -> Provider:
     Called while the host chooses a model, and for a preview too. Raise `Unavailable` to say what
     is missing, such as a key. After any failure the host says why, and tries the employee's next
     preference.
+    """
+
+
+@hookspec(firstresult=True)
+def hermes_sandbox(settings: Any) -> Sandbox:
+    """Supply a way to confine commands.
+
+    Called when an employee may use a tool that runs them: on the plugin that config.toml names as
+    `sandbox`, else on bubblewrap and then srt. If none works, that tool is unwired. No command
+    ever runs without one.
     """
 
 

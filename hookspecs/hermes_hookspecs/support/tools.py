@@ -2,12 +2,15 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, get_type_hints
+from functools import partial
+from typing import Any, Literal, TypeVar, get_type_hints
 
-from pydantic import ValidationError, create_model
+from pydantic import BaseModel, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from hermes_hookspecs import Denied, HermesError, Tool, ToolResult
+from hermes_hookspecs import Change, Denied, HermesError, Tool, ToolResult
+
+T = TypeVar("T")
 
 
 class _WithoutTitles(GenerateJsonSchema):
@@ -22,10 +25,13 @@ def tool(
     *,
     effect: Literal["read", "write"],
     name: str | None = None,
+    preview: Callable[..., Change] | None = None,
+    check: Callable[[], object] | None = None,
 ) -> Tool:
     """Describe a function by its signature and docstring, and validate what it is called with.
 
     Wrong arguments, a `HermesError` and an `OSError` become a failed result for the model to read.
+    `preview` is called with the same arguments as the function.
     """
     hints = get_type_hints(function, include_extras=True)
     fields: dict[str, Any] = {
@@ -38,17 +44,25 @@ def tool(
 
     def run(arguments: Mapping[str, Any]) -> ToolResult:
         try:
-            valid = model.model_validate(arguments)
-        except ValidationError as error:
-            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            return ToolResult(f"wrong arguments: {'; '.join(faults)}", ok=False)
-        try:
-            result = function(**dict(valid))
+            result = _call(function, model, arguments)
         except Denied:
             raise
-        except (HermesError, OSError) as error:
-            return ToolResult(getattr(error, "strerror", None) or str(error), ok=False)
+        except HermesError as error:
+            return ToolResult(str(error), ok=False)
         return ToolResult(result) if isinstance(result, str) else result
 
     description = " ".join((function.__doc__ or "").split())
-    return Tool(name or function.__name__, description, schema, effect, run)
+    look = partial(_call, preview or (lambda **valid: Change("", "")), model)
+    return Tool(name or function.__name__, description, schema, effect, run, look, check)
+
+
+def _call(function: Callable[..., T], model: type[BaseModel], arguments: Mapping[str, Any]) -> T:
+    try:
+        valid = model.model_validate(arguments)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        raise HermesError(f"wrong arguments: {'; '.join(faults)}") from None
+    try:
+        return function(**dict(valid))
+    except OSError as error:
+        raise HermesError(error.strerror or str(error)) from error

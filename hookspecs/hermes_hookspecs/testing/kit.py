@@ -18,6 +18,7 @@ from hermes_host import Host
 
 from .model import ScriptedModel
 
+_GROUPS = {"skills": "skills", "sandbox": "sandboxes"}
 _KEPT_VARIABLES = ("PATH", "LANG", "TMPDIR", "SYSTEMROOT", "PYTHONPATH", "PYTEST_", "COVERAGE_")
 
 
@@ -92,7 +93,7 @@ class Kit(ExitStack):
         if module is not None:
             self._plugins[plugin_id] = module
         if settings:
-            self.configure(**{kind.removesuffix("s") + "s": {name: settings}})
+            self.configure(**{_GROUPS.get(kind, f"{kind}s"): {name: settings}})
         return plugin_id
 
     def host(self) -> Host:

@@ -1,0 +1,1 @@
+"""Decides what a command may reach, and has a sandbox enforce it."""

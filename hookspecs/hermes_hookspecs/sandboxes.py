@@ -1,0 +1,51 @@
+"""Sandboxes: a command, run within limits that the operating system enforces."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+from typing import Protocol, runtime_checkable
+
+
+@dataclass(frozen=True)
+class Confinement:
+    """All that a command may reach, besides the system's programs and a scratch /tmp."""
+
+    folder: Path  # where it starts
+    environment: Mapping[str, str]  # all of it
+    readable: Sequence[Path] = ()
+    writable: Sequence[Path] = ()
+    protected: Sequence[Path] = ()  # within those, yet only readable
+    hidden: Sequence[Path] = ()  # within those, yet neither readable nor writable
+    hosts: Sequence[str] = ()  # without any, there is no network
+
+
+@dataclass(frozen=True)
+class Command:
+    """What to run, and for how long."""
+
+    arguments: Sequence[str]
+    seconds: float
+    output_bytes: int  # of more, the start and the end are kept
+    stdin: bytes = b""
+    stop: Event | None = None  # once it is set, the command is ended
+
+
+@dataclass(frozen=True)
+class Ran:
+    """How a command ended. None of its processes is left."""
+
+    exit_code: int
+    output: str  # standard output and error, as they came
+    stopped: bool = False  # it was ended, at its time limit or by `stop`
+
+
+@runtime_checkable
+class Sandbox(Protocol):
+    """A way to confine commands. Several threads may use it at once."""
+
+    def check(self, confinement: Confinement) -> None:
+        """Raise `Unavailable`, with the fix, if it cannot enforce all of this on this machine."""
+
+    def run(self, command: Command, confinement: Confinement) -> Ran:
+        """Run the command. If the sandbox itself fails, raise `HermesError` and run nothing."""

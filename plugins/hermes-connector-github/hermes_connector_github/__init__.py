@@ -1,0 +1,1 @@
+"""Issues, pull requests and files of one GitHub repository."""

@@ -1,0 +1,1 @@
+"""Makes any MCP server a connector."""

@@ -1,0 +1,1 @@
+"""Confines commands with srt, which can let chosen hosts through."""

@@ -1,0 +1,1 @@
+"""Serve an employee's memory and skills over MCP."""
