@@ -11,7 +11,7 @@ from hermes_hookspecs.support.words import STOP_WORDS, is_unspaced, stem, words
 
 MAX_TERMS = 64
 MAX_IDENTIFIERS = 16
-_READ_FROM_EACH_END = 50_000  # characters
+_READ_FROM_EACH_END = 8_000  # characters
 
 _TOKEN = re.compile(r"[A-Za-z0-9À-ɏ_./\\#:-]+")
 _IDENTIFIER = re.compile(

@@ -24,6 +24,7 @@ _IMAGINED_RECORDS = 100  # so that in a tiny store, a term that all records hold
 
 _SENTENCE_END = re.compile(r"[.!]\s|[\n。]")
 _SATURATION, _LENGTH_EFFECT, _USUAL_LENGTH = 0.5, 0.3, 30  # BM25's k1, b and mean length
+_GREATEST_LENGTH = 600  # terms; a match deep in a longer text must not fade to nothing
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ class Reading:
 
     def strengths(self) -> dict[str, float]:
         """Return about 1 for each term: more if it is repeated, and less in a long text."""
-        damping = _SATURATION * (1 + _LENGTH_EFFECT * (len(self.terms) / _USUAL_LENGTH - 1))
+        length = min(len(self.terms), _GREATEST_LENGTH) / _USUAL_LENGTH
+        damping = _SATURATION * (1 + _LENGTH_EFFECT * (length - 1))
         return {term: n * (1 + _SATURATION) / (n + damping) for term, n in self.counts.items()}
 
     def _asked(self) -> dict[str, int]:

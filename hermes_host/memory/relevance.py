@@ -8,6 +8,7 @@ from .ranking import Candidate, Scales
 from .reading import VAGUE_TERMS, is_character
 
 _SHARE_OF_GOAL = 0.3
+_SHARE_BY_ONE_TERM = 0.5  # of a message, since among many of them some have any given word
 _LIKENESS_BY_ONE_TERM, _LIKENESS = 0.25, 0.12
 
 
@@ -33,7 +34,9 @@ class Relevance:
         shared = self._telling & candidate.reading.counts.keys()
         if not shared:
             return False
-        if self._weight(shared) >= _SHARE_OF_GOAL * self._weight(self._telling):
+        is_slight = len(shared) == 1 and candidate.record.role is not None
+        share = _SHARE_BY_ONE_TERM if is_slight else _SHARE_OF_GOAL
+        if self._weight(shared) >= share * self._weight(self._telling):
             return True
         rare = sum(not self._scales.rarity.is_common(term) for term in shared)
         own = set(filter(_is_word, set(candidate.reading.terms) - STOP_WORDS - VAGUE_TERMS))

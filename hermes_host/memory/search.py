@@ -1,10 +1,11 @@
 """The one search, for `memory search`, the prompt and the model's tool."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice, permutations
+from itertools import accumulate, islice, permutations
 
 from hermes_hookspecs import Found, HermesError, Hit, Record
 from hermes_hookspecs.support.words import terms
@@ -20,7 +21,10 @@ from .stores import Store
 HITS = 50  # asked of each substore
 SURROUNDED = 20  # the best of them, whose neighbours are read
 _DISTANCE = max(FROM_NEIGHBOUR)
-_READ_OF_A_NEIGHBOUR = 1_000  # characters; with much of the query it would have been a hit itself
+_READ_OF_ALL_HITS = 30_000  # characters, of each substore
+_READ_OF_A_NEIGHBOUR = 500  # with much of the query it would have been a hit itself
+
+_Pool = dict[tuple[str, str], Candidate]  # by substore and id
 
 
 @dataclass(frozen=True)
@@ -48,15 +52,10 @@ def search(
     asked = parse(query, keep_stop_words=not only_relevant)
     if not asked.terms or limit < 1:
         return []
-    hits, rarity = _hits(stores, asked, agents, max(HITS, limit), warn)
+    hits, rarity = _hits(stores, asked, agents, limit, warn)
     scales = Scales(asked, rarity, {record.speaker for record in hits if record.speaker})
     pool = {(record.substore, record.id): scales.weigh(record) for record in hits}
-    best = [each.record for _, each in ranked(pool.values())[:SURROUNDED]]
-    for store in stores:
-        if ids := [each.id for each in best if each.role and each.substore == store.name]:
-            with _reported(store, warn):
-                for hit in store.surroundings(ids, agents, _DISTANCE):
-                    _add_neighbours(pool, hit, scales)
+    _surround(pool, stores, agents, scales, warn)
     relevance = Relevance(scales)
     kept = (p for p in ranked(pool.values()) if not only_relevant or relevance.admits(p[1]))
     by_name, matches = {store.name: store for store in stores}, []
@@ -64,6 +63,8 @@ def search(
         record = by_name[candidate.record.substore].vouched(candidate.record)
         match = passage(record.text, match_length, scales.weights, scales.identifiers)
         matches.append(Match(**vars(record), match=match, score=round(score, 3)))
+    for candidate in pool.values():
+        candidate.neighbours.clear()  # left to the cycle collector, they would slow later searches
     return matches
 
 
@@ -74,14 +75,21 @@ def _hits(
     searched, holding = 0, Counter[str]()
     for store in stores:
         with _reported(store, warn):
-            found = store.candidates(sorted(query.terms), agents, limit)
-            hits += found.hits
+            found = store.candidates(sorted(query.terms), agents, max(HITS, limit))
+            hits += (kept := _affordable(found.hits, limit))
             searched += max(found.searched, len(found.hits))
             holding.update(found.holding)
-            if len(found.hits) >= limit and (marks := _marks_of_identifiers(query, found)):
-                hits += store.candidates(marks, agents, limit // 2).hits
+            is_all = len(kept) == len(found.hits) < HITS
+            if not is_all and (marks := _marks_of_identifiers(query, found)):
+                hits += store.candidates(marks, agents, max(HITS // 2, limit)).hits
     distinct = {(hit.record.substore, hit.record.id): hit.record for hit in hits}
     return list(distinct.values()), Rarity(searched, holding)
+
+
+def _affordable(hits: Sequence[Hit], least: int) -> Sequence[Hit]:
+    """Reading the hits is most of a search's work, so fewer are read if they are long."""
+    totals = list(accumulate(len(hit.record.text) for hit in hits))
+    return hits[: max(least, bisect(totals, _READ_OF_ALL_HITS))]
 
 
 def _marks_of_identifiers(query: Query, found: Found) -> list[str]:
@@ -93,7 +101,18 @@ def _marks_of_identifiers(query: Query, found: Found) -> list[str]:
     return sorted({min(own, key=rarity) for own in map(terms, query.identifiers) if own})
 
 
-def _add_neighbours(pool: dict[tuple[str, str], Candidate], hit: Hit, scales: Scales) -> None:
+def _surround(
+    pool: _Pool, stores: Sequence[Store], agents: Sequence[str], scales: Scales, warn: Warn
+) -> None:
+    best = [each.record for _, each in ranked(pool.values())[:SURROUNDED]]
+    for store in stores:
+        if ids := [each.id for each in best if each.role and each.substore == store.name]:
+            with _reported(store, warn):
+                for hit in store.surroundings(ids, agents, _DISTANCE):
+                    _add_neighbours(pool, hit, scales)
+
+
+def _add_neighbours(pool: _Pool, hit: Hit, scales: Scales) -> None:
     row = []
     for record in (*hit.before, hit.record, *hit.after):
         if (key := (record.substore, record.id)) not in pool:

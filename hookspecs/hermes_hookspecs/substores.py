@@ -85,8 +85,8 @@ class Substore(Protocol):
         """
 
     def search(self, terms: Sequence[str], agents: Sequence[str], limit: int) -> Found:
-        """Return these agents' records that hold the most, or the rarest, of these terms.
+        """Return these agents' records that hold any of these terms, roughly the best first.
 
-        A record holds what `support.words.terms` gives for its text. The order does not matter:
-        the host ranks the records of all substores together, with the help of the counts.
+        A record holds what `support.words.terms` gives for its text. The best hold the most
+        terms, or the rarest. The host then ranks all substores' records together, by the counts.
         """

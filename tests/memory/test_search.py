@@ -120,7 +120,7 @@ def test_a_query_finds_just_its_record(memory, query, text, only_relevant):
     "goal",
     [
         "What is it that we do?",
-        "Write a new haiku that I can use today.",
+        "Write a new haiku about autumn that I can use today.",
         "Translate the poem about autumn leaves for the project newsletter.",
         "O que é que você tem para nós?",
         "请写一首关于秋天的诗",
@@ -132,6 +132,7 @@ def test_a_goal_that_shares_only_incidental_words_recalls_nothing(memory, goal):
     memory.state("We use the new queue, as it is what we have today.", "Nós temos o que é preciso.")
     memory.state("我们今天写了一个关系数据库。", "Our margin on hardware fell after freight rose.")
     memory.apart(*[f"Project {n} shipped." for n in range(40)])
+    memory.apart("Subagents on the Haiku model search the web and return summaries with links.")
     assert memory.texts(goal, only_relevant=True) == []
 
 

@@ -148,12 +148,12 @@ class Index:
     def search(self, terms: Sequence[str], agents: Sequence[str], limit: int) -> Found:
         sizes, holding, ranked = self._agents(agents), Counter[str](), []
         for number, size in sizes.items():
-            best, counts = Postings(self.database, number, size).best(terms, 4 * limit)
+            best, counts = Postings(self.database, number, size).best(terms, 3 * limit)
             holding.update(counts)
             places = ",".join(str(number * _PLACES + row) for row in best)
             query = f"SELECT place, offset, length FROM records WHERE place IN ({places})"
             for place, offset, length in self._sql(query):
-                by_chance = (1 + length / 1000) ** 0.25  # a long text holds more of any terms
+                by_chance = 1 + min(length, 4000) / 2000  # a long text holds more of any terms
                 ranked.append((best[place % _PLACES] / by_chance, offset))
         hits = [Hit(self._read(offset)) for _, offset in sorted(ranked)[::-1][:limit]]
         return Found(hits, searched=sum(sizes.values()), holding=dict(holding))

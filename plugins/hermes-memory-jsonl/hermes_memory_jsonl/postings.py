@@ -3,17 +3,18 @@
 FTS5's own ranking reads every posting of every term. This reads a fixed number of them.
 """
 
+import heapq
 import json
 import math
 import sqlite3
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from hermes_hookspecs.support.words import spaced_terms
 
-_POSTINGS = 16_000  # read for one search, shared among its terms
-_JOINED_TERMS = 4
+_POSTINGS = 4_800  # read for one search, shared among its terms
+_JOINED_TERMS = 3
+_JOINED_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Postings:
 
     def best(self, terms: Sequence[str], limit: int) -> tuple[dict[int, float], dict[str, int]]:
         """Return the best rows with their scores, and about how many rows hold each term."""
-        share = max(1, _POSTINGS // max(4, len(terms)))
+        share = max(1, _POSTINGS // max(6, len(terms)))
         rows = {term: self._latest(_quoted(term), share) for term in terms}
         # A term that was not read to its end is taken to be as dense in the older rows.
         counts = {
@@ -48,17 +49,17 @@ class Postings:
             weight = math.log(1 + self.size / counts[term])
             for row in rows[term]:
                 scores[row] = scores.get(row, 0) + weight
-        latest_first = Counter({row: scores[row] for row in sorted(scores, reverse=True)})
-        return dict(latest_first.most_common(limit)), counts
+        best = heapq.nlargest(limit, zip(scores.values(), scores, strict=True))
+        return {row: score for score, row in best}, counts
 
     def _add_older(self, rows: dict[str, set[int]], rarest: Sequence[str], share: int) -> None:
         """Look further back for a common term, but only where rarer terms are too."""
         common = [term for term in rarest if len(rows[term]) == share]
         rare = " OR ".join(_quoted(term) for term in rarest if term not in common)
         for term in common[:_JOINED_TERMS] if rare else ():
-            rows[term] |= self._latest(f"{_quoted(term)} AND ({rare})", share)
+            rows[term] |= self._latest(f"{_quoted(term)} AND ({rare})", _JOINED_ROWS)
         for count in range(2, min(len(common), _JOINED_TERMS) + 1):
-            shared = self._latest(" AND ".join(map(_quoted, common[:count])), share)
+            shared = self._latest(" AND ".join(map(_quoted, common[:count])), _JOINED_ROWS)
             for term in common[:count]:
                 rows[term] |= shared
 

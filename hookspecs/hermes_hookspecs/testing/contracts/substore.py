@@ -133,6 +133,7 @@ class SubstoreContract(PluginContract):
         store = open_store()
         store.append([a_record(name, text) for name, text in texts.items()])
         assert sorted(ids(store.search(["walrus", "tusk"], ["ada"], 10))) == ["both", "one", "two"]
+        assert ids(store.search(["walrus", "tusk"], ["ada"], 10))[0] == "both"
         assert ids(store.search(["walrus", "tusk"], ["ada"], 1)) == ["both"]
 
     def test_search_counts_the_records_of_these_agents(self, open_store: Open) -> None:
