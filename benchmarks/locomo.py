@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections import defaultdict
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
@@ -52,9 +53,18 @@ def ablations() -> dict:
     }
 
 
-def left_out(variants: list[Scores]) -> Scores:
-    """Score each conversation with the variant that does best on the others."""
-    return {name: max(variants, key=lambda v: percent(v, name))[name] for name in variants[0]}
+def left_out(
+    host: Host, questions: list[dict], whole: Scores, without: dict[str, Scores]
+) -> Scores:
+    """Score each conversation with only the parts that gain half a point on the other ones."""
+    scores = {}
+    for name in whole:
+        with ExitStack() as stack:
+            for part, switched_off in ablations().items():
+                if percent(whole, name) - percent(without[part], name) < 0.5:
+                    stack.enter_context(switched_off)
+            scores |= recall(host, [each for each in questions if each["conversation"] == name])
+    return scores
 
 
 def main() -> None:
@@ -67,16 +77,17 @@ def main() -> None:
     with TemporaryDirectory() as home:
         host = Host(home)
         questions = load(host, options.folder)
-        variants = [scores := recall(host, questions)]
+        scores, without = recall(host, questions), {}
         print(f"recall@10 {percent(scores):.1f} on {len(questions)} questions")
         for name, own in scores.items():
             print(f"  {name} {100 * mean(own):.1f}")
         if options.ablate:
             for name, switched_off in ablations().items():
                 with switched_off:
-                    variants.append(recall(host, questions))
-                print(f"without {name}: {percent(variants[-1]):.1f}", flush=True)
-            print(f"leaving one conversation out: {percent(left_out(variants)):.1f}")
+                    without[name] = recall(host, questions)
+                print(f"without {name}: {percent(without[name]):.1f}", flush=True)
+            checked = left_out(host, questions, scores, without)
+            print(f"leaving one conversation out: {percent(checked):.1f}")
 
 
 if __name__ == "__main__":

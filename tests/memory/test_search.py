@@ -132,7 +132,9 @@ def test_a_goal_that_shares_only_incidental_words_recalls_nothing(memory, goal):
     memory.state("We use the new queue, as it is what we have today.", "Nós temos o que é preciso.")
     memory.state("我们今天写了一个关系数据库。", "Our margin on hardware fell after freight rose.")
     memory.apart(*[f"Project {n} shipped." for n in range(40)])
-    memory.apart("Subagents on the Haiku model search the web and return summaries with links.")
+    memory.apart(
+        "Subagents on the Haiku model search the web, read pages and cite links in reports."
+    )
     assert memory.texts(goal, only_relevant=True) == []
 
 

@@ -187,7 +187,7 @@ def test_a_careless_substore_cannot_show_what_is_unbound_or_raise_a_confidence(h
     hermes.use("substore:semantic", plugin(hermes_substore=lambda: store))
     hermes.employee("ada", memory={"substores": ["semantic"]})
     hermes.model.call("memory_search", query="guess").reply("Done.")
-    run = turn(employee="ada")
+    run = turn("What was the guess?", employee="ada")
     assert "unseen" not in str(hermes.model.requests[-1].body)
     assert ('"confidence": 0.5' in run.prompt, "withheld" in run.warnings[0]) == (True, True)
     assert hermes.host().memory.newest("semantic", agent="ada") == [replace(own, confidence=0.5)]

@@ -30,7 +30,8 @@ class Postings:
         self.database.execute(f"CREATE VIRTUAL TABLE terms{self.agent} USING fts5(t, {options})")
 
     def add(self, texts: Iterable[str]) -> None:
-        rows = enumerate(map(spaced_terms, texts), self.size)
+        # A list, because taking turns with SQLite for each row is a fifth slower.
+        rows = list(enumerate(map(spaced_terms, texts), self.size))
         self.database.executemany(f"INSERT INTO terms{self.agent} (rowid, t) VALUES (?, ?)", rows)
 
     def best(self, terms: Sequence[str], limit: int) -> tuple[dict[int, float], dict[str, int]]:
