@@ -1,16 +1,21 @@
 """The part of the contract that needs no fixture and only reads, so can be tried anywhere."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
 from hermes_hookspecs import (
+    Command,
+    Confinement,
     Connector,
     Found,
     Ledger,
     Provider,
+    Ran,
     Run,
+    Sandbox,
     Skill,
     SkillSource,
     SkippedSkill,
@@ -69,6 +74,24 @@ def _ledger(plugin: Plugin, ledger: Ledger) -> str:
     return "it can be read"
 
 
+def _sandbox(plugin: Plugin, sandbox: Sandbox) -> str:
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as name:
+        folder = Path(name).resolve()
+        confinement = Confinement(folder, {}, readable=[folder])
+        sandbox.check(confinement)
+        ran = sandbox.run(Command(["/bin/sh", "-c", "echo > made"], 60, 400), confinement)
+        if not plugin.expect(ran, Ran).exit_code or (folder / "made").exists():
+            raise BrokenPlugin(plugin, "it lets a command write where it may only read")
+    return "it confines a command"
+
+
 _Look = Callable[[Plugin, Any], str]
 _LOOKS: dict[str, _Look] = {"connector": _connector, "provider": _provider, "command": _command}
-_READS: dict[str, _Look] = {"skills": _skills, "substore": _substore, "ledger": _ledger}
+_READS: dict[str, _Look] = {
+    "skills": _skills,
+    "substore": _substore,
+    "ledger": _ledger,
+    "sandbox": _sandbox,
+}

@@ -2,13 +2,41 @@
 
 from __future__ import annotations
 
+import os
+from dataclasses import replace
+from functools import cached_property
+from threading import Event, Lock
 from typing import TYPE_CHECKING
 
-from hermes_hookspecs import Ran, Unavailable
+from hermes_hookspecs import Command, Confinement, HermesError, Ran, Sandbox, Unavailable
+
+from ..plugins.plugin import SANDBOX, Plugin
+from .writable import narrower
 
 if TYPE_CHECKING:
     from ..host import Host
     from ..workspace import Folder
+    from .reach import Reach
+
+__all__ = ["ConfinedShell", "choose_sandbox", "narrower"]
+
+OUTPUT_BYTES = 16_000
+_DEFAULTS = ("bubblewrap", "srt")
+
+
+def choose_sandbox(host: Host, confinement: Confinement) -> tuple[Plugin, Sandbox]:
+    """Return the first that can enforce this. If none can, raise `Unavailable` with the fixes."""
+    reasons = []
+    for name in [host.config.sandbox.lower()] if host.config.sandbox else _DEFAULTS:
+        try:
+            plugin = host.registry.select(SANDBOX, name)
+            sandbox = host.registry.supply(SANDBOX, plugin, name)
+            with plugin.guard():
+                sandbox.check(confinement)
+            return plugin, sandbox
+        except HermesError as error:
+            reasons.append(str(error))
+    raise Unavailable(". Or: ".join(reasons))
 
 
 class ConfinedShell:
@@ -17,12 +45,39 @@ class ConfinedShell:
     def __init__(self, host: Host, workspace: Folder) -> None:
         self._host = host
         self._workspace = workspace
+        self._closed = Event()
+        self._running = Lock()  # one command could change what was just worked out for another
 
     def check(self) -> None:
-        raise Unavailable("no sandbox is installed")
+        """Raise `Unavailable`, with the fix, if commands cannot be confined here."""
+        _ = self._reach, self._chosen
 
     def run(self, command: str, seconds: float) -> Ran:
-        raise Unavailable("no sandbox is installed")
+        """Run a line of shell in the sandbox."""
+        program = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
+        request = Command([program, "-c", "--", command], seconds, OUTPUT_BYTES, stop=self._closed)
+        with self._running:
+            if self._closed.is_set():
+                raise HermesError("the turn has ended, so the command was not run")
+            reach, (plugin, sandbox) = self._reach, self._chosen
+            notes: list[str] = []
+            with reach.confinement(notes.append) as confinement, plugin.guard():
+                ran = plugin.expect(sandbox.run(request, confinement), Ran)
+        return replace(ran, output="\n".join([ran.output, *notes]))
 
     def close(self) -> None:
         """End the commands that are still running, wait for that, and run no more."""
+        self._closed.set()
+        with self._running:
+            pass
+
+    @cached_property
+    def _reach(self) -> Reach:
+        from .reach import Reach
+
+        return Reach(self._workspace, self._host.home)
+
+    @cached_property
+    def _chosen(self) -> tuple[Plugin, Sandbox]:
+        root = self._workspace.root
+        return choose_sandbox(self._host, Confinement(root, {}, readable=[root]))

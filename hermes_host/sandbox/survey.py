@@ -1,0 +1,95 @@
+"""Finds what needs care in a workspace. A folder that has not changed is not listed again."""
+
+import os
+import re
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ..workspace import Folder
+
+# What installers put there is public, and often looks secret: certifi has a cacert.pem.
+_PACKAGES = re.compile(r"/(node_modules|site-packages|dist-packages|gems)/")
+_MAY_BE_KEY = re.compile(r"\.?[^.]*|.*\.(txt|json|ya?ml|asc|priv|private|rsa|pk8|crt|bak|old)")
+_PRIVATE_KEY = re.compile(rb"(?s)BEGIN [A-Z0-9 ]*PRIVATE KEY.{0,220}?[\w+/]{60}")
+_SETTLED_NS = 2_000_000_000  # the coarsest file system's clock
+
+# repository: a `.git`, or the HEAD of a bare one. closed: a folder that cannot be listed.
+Kind = Literal["secret", "repository", "venv", "closed"]
+Found = dict[Kind, set[Path]]
+
+
+class _Listing(NamedTuple):
+    stamp: tuple[int, int] | None  # none if another change might not alter it
+    folders: list[str]
+    found: list[tuple[Kind, str]]
+
+
+class Survey:
+    def __init__(self, workspace: Folder) -> None:
+        self._hides = workspace.hides
+        self._listings: dict[str, _Listing] = {}
+
+    def of(self, folders: Iterable[Path], *, recheck_packages: bool) -> Found:
+        """Walk these folders. Links are not followed."""
+        found: Found = {"secret": set(), "repository": set(), "venv": set(), "closed": set()}
+        waiting = [str(folder) for folder in folders]
+        while waiting:
+            folder = waiting.pop()
+            listing = self._listings.get(folder)
+            if listing is None or recheck_packages or not _PACKAGES.search(folder):
+                listing = self._listings[folder] = self._refreshed(folder, listing)
+            waiting += listing.folders
+            for kind, path in listing.found:
+                found[kind].add(Path(path))
+        return found
+
+    def _refreshed(self, folder: str, listing: _Listing | None) -> _Listing:
+        try:
+            status = os.lstat(folder)
+            stamp = status.st_ino, status.st_ctime_ns
+            if listing and listing.stamp == stamp:
+                return listing
+            settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NS
+            if os.access(folder, os.R_OK | os.X_OK):
+                return self._list(folder, _Listing(stamp if settled else None, [], []))
+        except (FileNotFoundError, NotADirectoryError):
+            return _Listing(None, [], [])
+        except OSError:
+            pass
+        return _Listing(None, [], [("closed", folder)])
+
+    def _list(self, folder: str, listing: _Listing) -> _Listing:
+        with os.scandir(folder) as scan:
+            entries = {entry.name: entry for entry in scan}
+        names = set(map(str.casefold, entries))  # as some file systems compare them
+        is_bare = "commondir" in names or {"objects", "refs"} <= names
+        markers = (".git", "head") if is_bare else (".git",)
+        if "pyvenv.cfg" in entries:
+            listing.found.append(("venv", folder))
+        is_installed = _PACKAGES.search(folder)
+        for name, entry in entries.items():
+            if name.casefold() in markers:
+                listing.found.append(("repository", entry.path))
+            elif not is_installed and self._is_secret(entry):
+                listing.found.append(("secret", entry.path))
+            elif entry.is_dir(follow_symlinks=False):
+                listing.folders.append(entry.path)
+        return listing
+
+    def _is_secret(self, entry: os.DirEntry[str]) -> bool:
+        if self._hides(entry.path):
+            return True
+        if entry.is_file(follow_symlinks=False):
+            return bool(_MAY_BE_KEY.fullmatch(entry.name) and _PRIVATE_KEY.search(start_of(entry)))
+        return not (entry.is_dir() or entry.is_symlink())  # a socket or pipe leads outside
+
+
+def start_of(path: os.PathLike[str], size: int = 4096) -> bytes:
+    """Read a file that a command may have replaced with a pipe. On failure it counts as empty."""
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
+            return file.read(size) or b""
+    except (OSError, ValueError):
+        return b""
