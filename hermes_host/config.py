@@ -92,13 +92,21 @@ class Config(Table):
 
     def key_variables(self) -> list[str]:
         """Return the variables that hold keys: the values of settings whose names end in `_env`."""
-        return [
+        settings = (
             value
             for kind in KINDS.values()
             for table in self.tables(kind.group).values()
             for key, value in table.items()
-            if key.endswith("_env") and isinstance(value, str)
-        ]
+            if key.endswith("_env")
+        )
+        return [name for value in settings for name in _texts_in(value)]
+
+
+def _texts_in(value: object) -> list[str]:
+    parts = (
+        value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    )
+    return [str(value)] if parts is None else [text for part in parts for text in _texts_in(part)]
 
 
 def set_config_key(path: Path, key: str, value: object) -> None:

@@ -9,11 +9,11 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import platformdirs
 
-from hermes_hookspecs import HermesError, InvalidInput, Observer, Run, Source
+from hermes_hookspecs import HermesError, InvalidInput, Observer, Pending, Run, Source
 
 from .importing.report import MAX_TOKENS, MAX_USD, Imported, Outlay
 from .names import plain_name
@@ -76,18 +76,38 @@ class Host:
         resume: str | None = None,
         on_event: Observer | None = None,
         on_text: Callable[[str], object] | None = None,
+        on_ask: Callable[[Pending], bool | None] | None = None,
     ) -> Run:
         """Preview one turn or, with `online`, run it.
 
         What keeps a turn from starting raises `HermesError`. Once it has started, the result's
-        `status` and `reason` say how it ended.
+        `status` and `reason` say how it ended. `on_ask` approves or denies a call; without it, or
+        if it returns None, the run is stored as `waiting`.
         """
-        from .turn.plan import make_order
+        from .turn.order import Audience, make_order
         from .turn.preview import preview
         from .turn.turn import take_turn
 
         order = make_order(self, employee, goal, model, workspace, resume, memory_write)
-        return take_turn(self, order, on_event, on_text) if online else preview(self, order)
+        audience = Audience(on_event, on_text, on_ask)
+        return take_turn(self, audience, order) if online else preview(self, order)
+
+    def approve(self, run: str, *, call: int | None = None, **audience: Any) -> Run:
+        """Run the call that a run waits on, once, and let the turn go on. Return its tree's root.
+
+        With `call`, no other call will do. `audience` takes the callbacks of `run`.
+        """
+        return self._decide(run, call, True, "", audience)
+
+    def deny(self, run: str, reason: str = "", *, call: int | None = None, **audience: Any) -> Run:
+        """Tell the model that its call is denied, and let the turn go on."""
+        return self._decide(run, call, False, reason, audience)
+
+    def _decide(self, run: str, call: int | None, yes: bool, reason: str, audience: Any) -> Run:
+        from .turn.order import Audience, decided_order
+        from .turn.turn import take_turn
+
+        return take_turn(self, Audience(**audience), decided_order(self, run, call, yes, reason))
 
     def search(
         self, query: str, *, agent: str, substores: Sequence[str] = (), limit: int = 10

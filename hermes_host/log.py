@@ -34,7 +34,7 @@ class Log:
         return [run for run in runs if employee in (None, run.employee)]
 
     def get(self, run_id: str, employee: str | None = None) -> Run:
-        """Return one run. The id "last" means the newest, of `employee` if one is given."""
+        """Return one run. The id "last" means `employee`'s newest, or the last root."""
         run_id = run_id.strip().lower()
         with self._plugin.guard():
             found = self.newest(employee, 1) if run_id == "last" else [self._ledger.get(run_id)]
@@ -43,7 +43,24 @@ class Log:
                 found = [run for run in recent if run.id.startswith(run_id)]
             if len(found) != 1 or found[0] is None:
                 raise InvalidInput(f"there is no run '{run_id}'; see `hermes log list`")
-            return self._settled(found[0])
+            run = self._settled(found[0])
+        is_delegated = run_id == "last" and employee is None and run.parent
+        return self.tree(run)[0][1] if is_delegated else run
+
+    def tree(self, run: Run) -> list[tuple[int, Run]]:
+        """Return the whole tree that the run belongs to, from its root down, with depths."""
+        while run.parent:
+            run = self.get(run.parent)
+        return list(self._below(run, 0))
+
+    def _below(self, run: Run, depth: int) -> Iterator[tuple[int, Run]]:
+        yield depth, run
+        for receipt in run.receipts:
+            with self._plugin.guard():  # a delegate that could not start has no run
+                child = self._ledger.get(receipt.run) if receipt.run else None
+                child = child and self._settled(child)
+            if child:
+                yield from self._below(child, depth + 1)
 
     def scan(self) -> Iterator[Run]:
         """Yield every run, the first begun first."""
@@ -64,6 +81,10 @@ class Log:
     def save(self, run: Run) -> None:
         with self._plugin.guard():
             self._ledger.save(run)
+
+    def swap(self, old: Run, new: Run) -> bool:
+        with self._plugin.guard():
+            return self._plugin.expect(self._ledger.swap(old, new), bool)
 
     def save_receipt(self, run_id: str, receipt: Receipt) -> None:
         with self._plugin.guard():

@@ -12,7 +12,8 @@ import re2
 
 from hermes_hookspecs.support.text import well_formed
 
-_MARK = b"[redacted]"
+MARK = "[redacted]"
+_MARK = MARK.encode()
 _Spans = Iterator[tuple[int, int]]
 
 _PREFIX = (
@@ -77,12 +78,23 @@ class Redactor:
             for name, value in environ.items()
             if _holds_secret(name, well_formed(value).strip().encode(), name in key_variables)
             for line in well_formed(value).splitlines()
-            if len(line.strip()) >= 6 and line not in _MARK.decode() and line[:5] != "-----"
+            if len(line.strip()) >= 6 and line not in MARK and line[:5] != "-----"
         }
         self._values = sorted(sorted(values), key=len, reverse=True)  # one may hold another
 
     def __call__(self, text: str) -> str:
         return self.counted(text)[0]
+
+    def within(self, value: Any, name: str = "") -> Any:
+        """Redact each text in a JSON value, also one that only its key shows to be a secret."""
+        if isinstance(value, dict):
+            return {self(key): self.within(each, key) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.within(each, name) for each in value]
+        if not isinstance(value, str):
+            return value
+        text, assignment = self(value), f'{name}: "{value[:200]}"'
+        return MARK if text == value and self(assignment) == f'{name}: "{MARK}"' else text
 
     def counted(self, text: str) -> tuple[str, int]:
         """Return the redacted text, and how many secrets it held."""
@@ -90,7 +102,7 @@ class Redactor:
         for value in self._values:
             if value in text:
                 total += text.count(value)
-                text = text.replace(value, _MARK.decode())
+                text = text.replace(value, MARK)
         data = text.encode()
         if not _compiled(_SUSPECT).search(data):
             return text, total

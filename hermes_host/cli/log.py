@@ -39,7 +39,7 @@ def list_(host: Host, console: Console, employee: str | None, limit: int) -> Non
         (
             run.id,
             run.started[:16].replace("T", " "),
-            run.employee,
+            "└ " * bool(run.parent) + run.employee,
             run.status,
             wording.cost(run.usage).removeprefix("cost "),
             excerpt(run.goal, 60),
@@ -63,20 +63,28 @@ def show(host: Host, console: Console, run_id: str, full: bool) -> None:
       hermes log show last --full
     """
     run = host.log.get(run_id)
-    console.report(run, lambda: _show(console, run, full))
+    console.report(run, lambda: _show(console, run, host.log.tree(run), full))
 
 
-def _show(console: Console, run: Run, full: bool) -> None:
+def _branch(depth: int, run: Run) -> str:
+    indent = "   " * (depth - 1) + "└─ " * bool(depth)
+    return f"{indent}{run.employee} · {wording.last_line(run)} · {excerpt(run.goal, 40)}"
+
+
+def _show(console: Console, run: Run, tree: list[tuple[int, Run]], full: bool) -> None:
     resumes = f" · resumes {run.resumes}" if run.resumes else ""
     console.write(f"{run.employee} · {run.model} · {run.started} · {run.workspace}{resumes}", "dim")
     receipts = [
         f"{each.number}. {wording.call(each.tool, each.arguments)}: {wording.outcome(each)}"
+        + " (approved)" * each.approved
         + (f"\n{each.result}" if full else "")
         for each in run.receipts
     ]
     sections = {
         "Prompt" if full else "Goal": [run.prompt if full else run.goal],
         "Receipts": receipts or ["none"],
+        "Delegation": [_branch(*each) for each in tree] if len(tree) > 1 else [],
+        "Waiting": [line for line, _ in wording.pending_call(run.pending)] if run.pending else [],
         "Answer": [run.answer] if run.answer else [],
         "Claims": [f"{claim.text}: {claim.source or 'UNSUPPORTED'}" for claim in run.claims],
         "Warnings": list(run.warnings),

@@ -21,6 +21,9 @@ NEEDS_A_PERSON = 3
 goal_option = click.option(
     "--goal", required=True, metavar="TEXT", help="What to do; - reads standard input."
 )
+call_option = click.option(
+    "--call", type=int, metavar="N", help="Only if the call that waits is still this one."
+)
 workspace_option = click.option(
     "--workspace", metavar="DIR", help="The folder to work in. [default: the working directory]"
 )

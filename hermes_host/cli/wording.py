@@ -1,9 +1,10 @@
 """How runs and receipts are put into words, alike in every command."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
-from hermes_hookspecs import Receipt, Run, Usage
+from hermes_hookspecs import Pending, Receipt, Run, Usage
 from hermes_hookspecs.support.text import excerpt
 
 COLOURS = {
@@ -12,6 +13,7 @@ COLOURS = {
     "denied": "red",
     "unverified": "yellow",
     "stopped": "yellow",
+    "waiting": "yellow",
 }
 
 
@@ -37,7 +39,28 @@ def last_line(run: Run) -> str:
 def doubts(run: Run) -> list[str]:
     """Return a line for each reason not to trust the run."""
     lines = [f"unsupported: {text}" for text in run.unsupported]
-    return [*lines, f"{run.status}: {run.reason}"] if run.reason else lines
+    lines += [f"{run.status}: {run.reason}"] if run.reason else []
+    if pending := run.pending:
+        which = f"{pending.run} --call {pending.number}"
+        lines.append(f"To decide: hermes approve {which}, or hermes deny {which}")
+    return lines
+
+
+def pending_call(pending: Pending) -> Iterator[tuple[str, str | None]]:
+    """Yield each line of the exact call, with its colour. Nothing is cut."""
+    in_diff = {line[1:].removesuffix("\r") for line in pending.shown.split("\n")}
+    yield pending.tool, "bold"
+    for name, value in pending.arguments.items():
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        # A carriage return would be dropped on the way to the terminal, and go unseen.
+        first, *others = text.replace("\r", "\\r").split("\n")
+        if others and in_diff.issuperset(filter(None, [first, *others])):
+            yield f"  {name}: {counted(len(others) + bool(others[-1]), 'line')}, in the diff", None
+        else:
+            yield f"  {json.dumps(name)[1:-1]}: " + "\n    │ ".join([first, *others]), None
+    for line in pending.shown.removesuffix("\n").split("\n") if pending.shown else ():
+        shown = line.removesuffix("\r").replace("\r", "\\r")
+        yield shown, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1])
 
 
 def call(tool: str, arguments: Any) -> str:
@@ -50,4 +73,6 @@ def call(tool: str, arguments: Any) -> str:
 def outcome(receipt: Receipt) -> str:
     if receipt.status != "ok":
         return f"{receipt.status}: {excerpt(receipt.result, 160)}"
+    if receipt.exit_code is not None:
+        return f"exit code {receipt.exit_code}"
     return "ok, " + counted(receipt.result.count("\n") + 1, "line")

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hermes_hookspecs import HermesError, InvalidInput
 
 from ..finding import Finding
+from ..memory.shown import MEMORY_TOOLS
 from ..spelling import suggestion
 from ..turn.models import open_model
-from ..workspace import Folder
+from ..turn.toolbox import DELEGATE
+from ..workspace import open_workspace
 from .connectors import Link, link_connectors
 
 if TYPE_CHECKING:
@@ -29,7 +32,8 @@ def check_employee(host: Host, reference: Reference) -> list[Finding]:
     except InvalidInput as error:
         subject = Path(reference).stem.lower()
         return [Finding(subject, "error", line) for line in str(error).splitlines()]
-    links = link_connectors(host, employee, Folder(Path.cwd(), host.home), host.warn, None)
+    workspace = open_workspace(None, host.home, employee)
+    links = link_connectors(host, employee, workspace, host.warn, None)
     errors = [*_unbound(host, employee, links), *_unknown_tools(employee, links)]
     warnings = [*_models(host, employee), *idle_keys(employee), *_unseen(employee)]
     for name in employee.skills:
@@ -43,12 +47,6 @@ def check_employee(host: Host, reference: Reference) -> list[Finding]:
 
 def idle_keys(employee: Employee) -> Iterator[Fault]:
     """Yield the keys that are valid, but that nothing acts on."""
-    if employee.permissions.ask:
-        yield "permissions.ask", "Hermes cannot ask for approval, so these tools are not offered"
-    if employee.permissions.paths is not None:
-        yield "permissions.paths", "has no effect: the workspace has no tool that writes"
-    if employee.delegates:
-        yield "delegates", "has no effect: Hermes cannot hand work over"
     if employee.schedule:
         yield "schedule", "has no effect: Hermes runs nothing by itself"
 
@@ -62,6 +60,8 @@ def _unbound(host: Host, employee: Employee, links: list[Link]) -> Iterator[Faul
     for link in links:
         if link.reason is not None:
             yield "connectors", f"'{link.name}' cannot be wired: {link.reason}"
+        for tool, reason in link.unwired.items():
+            yield "permissions", f"{tool} cannot be wired: {reason}"
     for name in employee.memory.substores:
         try:
             host.memory.chosen([name])
@@ -70,10 +70,30 @@ def _unbound(host: Host, employee: Employee, links: list[Link]) -> Iterator[Faul
     for name in employee.delegates:
         if name not in (ids := host.employees.ids()):
             yield "delegates", f"there is no employee '{name}'{suggestion(name, ids)}"
+    if cycle := _cycle(host, [employee.id], employee.delegates, set()):
+        yield "delegates", f"this is a cycle, and its last step is refused: {' → '.join(cycle)}"
+
+
+def _cycle(host: Host, path: list[str], delegates: list[str], seen: set[str]) -> list[str] | None:
+    """Return a way from the first employee back to itself."""
+    for name in delegates:
+        if name == path[0]:
+            return [*path, name]
+        if name not in seen:
+            seen.add(name)
+            with suppress(InvalidInput):
+                if cycle := _cycle(host, [*path, name], host.employees.get(name).delegates, seen):
+                    return cycle
+    return None
 
 
 def _unknown_tools(employee: Employee, links: list[Link]) -> Iterator[Fault]:
-    known = [tool.name for link in links for tool in link.tools]
+    known = [
+        *MEMORY_TOOLS,
+        "skill_read",
+        DELEGATE,
+        *(tool for link in links for tool in link.known),
+    ]
     unknowable = tuple(f"{link.name}_" for link in links if link.pending or link.reason)
     for key, names in (("allow", employee.permissions.allow), ("ask", employee.permissions.ask)):
         for name in names:

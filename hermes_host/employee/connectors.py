@@ -5,20 +5,24 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from hermes_hookspecs import HermesError, Tool, ToolResult, Unavailable
+from hermes_hookspecs import Change, HermesError, Tool, ToolResult, Unavailable
 from hermes_hookspecs.connectors import faults_of
 
 from ..plugins.plugin import CONNECTOR, BrokenPlugin, Plugin
 from ..sandbox.shell import ConfinedShell
+from ..turn.permissions import permitted
 from ..workspace import Folder, open_workspace
 
 if TYPE_CHECKING:
     from ..host import Host, Warn
     from .definition import Employee
+
+T = TypeVar("T")
 
 OWN_PREFIXES = ("memory", "skill")  # of the host's own tools
 
@@ -29,7 +33,9 @@ class Link:
 
     name: str
     plugin: Plugin | None = None
-    tools: Sequence[Tool] = ()  # under the names that the model sees
+    tools: Sequence[Tool] = ()  # those that it may use, under the names that the model sees
+    known: Sequence[str] = ()  # the names of all
+    unwired: Mapping[str, str] = field(default_factory=dict)  # tools that it may use but cannot
     pending: bool = False  # it has more tools, known only once it is connected
     reason: str | None = None  # why it cannot be wired
 
@@ -62,9 +68,8 @@ def link_connectors(
     links: list[Link] = []
     for name in employee.connectors:
         try:
-            link = _link(host, name, workspace, warn, online)
-            taken = {tool.name for other in links for tool in other.tools}
-            if clash := taken.intersection(tool.name for tool in link.tools):
+            link = _link(host, employee, name, workspace, warn, online)
+            if clash := {tool for other in links for tool in other.known}.intersection(link.known):
                 raise Unavailable(f"another connector has the tool {min(clash)}; rename one")
             links.append(link)
         except HermesError as error:
@@ -72,7 +77,14 @@ def link_connectors(
     return links
 
 
-def _link(host: Host, name: str, workspace: Folder, warn: Warn, online: ExitStack | None) -> Link:
+def _link(
+    host: Host,
+    employee: Employee,
+    name: str,
+    workspace: Folder,
+    warn: Warn,
+    online: ExitStack | None,
+) -> Link:
     plugin = host.registry.select(CONNECTOR, name)
     if name in OWN_PREFIXES:
         raise Unavailable(f"the name '{name}' is the host's; use another, with kind = \"{name}\"")
@@ -84,15 +96,41 @@ def _link(host: Host, name: str, workspace: Folder, warn: Warn, online: ExitStac
         tools = list(connector.tools)
         if connector.connect and online is not None:
             tools += online.enter_context(plugin.entered(connector.connect, warn))
-        if faults := faults_of(name, tools):
-            raise BrokenPlugin(plugin, faults[0])
-    named = [replace(t, name=f"{name}_{t.name}", run=partial(_run, plugin, t)) for t in tools]
-    return Link(name, plugin, named, pending=connector.connect is not None and online is None)
+        if broken := faults_of(name, tools):
+            raise BrokenPlugin(plugin, broken[0])
+    named = [_guarded(plugin, name, tool) for tool in tools]
+    usable = permitted(employee.permissions, named)
+    faults = {tool.name: host.redact(why) for tool in usable if (why := _why_unwired(plugin, tool))}
+    return Link(
+        name,
+        plugin,
+        tools=[tool for tool in usable if tool.name not in faults],
+        known=[tool.name for tool in named],
+        unwired=faults,
+        pending=connector.connect is not None and online is None,
+    )
 
 
-def _run(plugin: Plugin, tool: Tool, arguments: Mapping[str, Any]) -> ToolResult:
-    with plugin.guard():
-        return plugin.expect(tool.run(arguments), ToolResult)
+def _guarded(plugin: Plugin, connector: str, tool: Tool) -> Tool:
+    """The plugin gets a copy of the arguments, so it cannot alter what was approved."""
+
+    def call(function: Any, returns: type[T], arguments: Mapping[str, Any]) -> T:
+        with plugin.guard():
+            return plugin.expect(function(deepcopy(arguments)), returns)
+
+    run = partial(call, tool.run, ToolResult)
+    preview = partial(call, tool.preview, Change) if tool.preview else None
+    return replace(tool, name=f"{connector}_{tool.name}", run=run, preview=preview)
+
+
+def _why_unwired(plugin: Plugin, tool: Tool) -> str | None:
+    try:
+        with plugin.guard():
+            if tool.check:
+                tool.check()
+    except HermesError as error:
+        return str(error)
+    return None
 
 
 def report_connectors(
@@ -110,7 +148,8 @@ def report_connectors(
             for link in links
             if link.plugin
         ],
-        [Unwired(link.name, link.reason) for link in links if link.reason is not None],
+        [Unwired(link.name, link.reason) for link in links if link.reason is not None]
+        + [Unwired(*each) for link in links for each in link.unwired.items()],
     )
 
 

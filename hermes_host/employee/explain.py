@@ -14,6 +14,7 @@ from hermes_hookspecs.support.text import excerpt
 from ..memory.memory import EXCERPT_LENGTH
 from ..turn import plan as planning
 from ..turn.models import open_model, preferences
+from ..turn.order import make_order
 from ..turn.recall import RECALL_LENGTH, RECALL_LIMIT
 from ..turn.toolbox import MAX_REPEATS
 from .check import idle_keys
@@ -48,7 +49,7 @@ class Explanation:
 
 def explain(host: Host, reference: Reference, goal: str, folder: Reference | None) -> Explanation:
     """Plan the turn as a preview does, and describe the plan."""
-    order = planning.make_order(host, reference, goal, workspace=folder)
+    order = make_order(host, reference, goal, workspace=folder)
     plan = planning.make_plan(host, order, host.warn, online=None)
     employee = order.employee
     steps = {
@@ -120,6 +121,8 @@ def _connectors(employee: Employee, plan: Plan) -> Claims:
             yield "unknown", f"'{link.name}' is unwired until --online, when {server} is tried."
         else:
             yield "unknown", f"'{link.name}' is unwired: {link.reason}"
+        for tool, reason in link.unwired.items():
+            yield "unknown", f"{tool} is unwired: {reason}"
 
 
 def _prompt(plan: Plan) -> Claims:
@@ -144,6 +147,11 @@ def _model(host: Host, employee: Employee) -> Claims:
 def _loop(employee: Employee, plan: Plan) -> Claims:
     allowed = employee.permissions.allow
     yield _tag(employee.permissions, "allow"), f"Allowed to change things: {_listed(allowed)}."
+    permissions = employee.permissions
+    yield _tag(permissions, "ask"), f"A person approves each call of: {_listed(permissions.ask)}."
+    places = "the whole workspace" if permissions.paths is None else _listed(permissions.paths)
+    yield _tag(permissions, "paths"), f"Where the workspace's tools may write: {places}."
+    yield _tag(employee, "delegates"), f"It may hand work to: {_listed(employee.delegates)}."
     offered = _listed([tool.name for tool in plan.tools])
     yield "inferred", f"Offered, if their connectors are wired: {offered}."
     for key, value in employee.limits:

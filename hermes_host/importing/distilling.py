@@ -24,7 +24,7 @@ from hermes_hookspecs import (
 from ..employee.definition import Limits
 from ..memory.bookkeeping import Bookkeeping
 from ..plugins.plugin import DISTILLER
-from ..turn.budget import Budget
+from ..turn.budget import Budget, OverBudget
 from ..turn.models import first_model, preferences
 from ..turn.prompt import BYTES_PER_TOKEN
 from .drafts import CONFIDENCE, Drafting
@@ -86,7 +86,7 @@ class Distilling:
             if self._stopped:
                 break
             on_progress(number / result.outlay.requests)
-        return replace(result, usage=self._budget.spent, stopped=self._stopped)
+        return replace(result, usage=self._budget.usage, stopped=self._stopped)
 
     def _parts(self, waiting: Waiting) -> Iterator[Part]:
         room = self._model.facts.room
@@ -141,14 +141,15 @@ class Distilling:
     def _complete(self, instructions: str, text: str) -> str:
         instructions, text = self._host.redact(instructions), self._host.redact(text)
         tokens = ceil(len((instructions + text).encode()) / BYTES_PER_TOKEN)
-        allowance = self._budget.allowance(tokens, self._model.facts)
-        if isinstance(allowance, str):
-            self._stopped = allowance
-            raise HermesError(allowance)
-        most = min(allowance, MAX_REPLY_TOKENS)
         messages = (Message("user", text),)
-        request = Request(self._model.id, instructions, messages, (), most, _REQUEST_SECONDS)
-        reply = self._budget.ask(self._model, request, tokens)
+        request = Request(
+            self._model.id, instructions, messages, (), MAX_REPLY_TOKENS, _REQUEST_SECONDS
+        )
+        try:
+            reply = self._budget.ask(self._model, request, tokens)
+        except OverBudget as error:
+            self._stopped = str(error)
+            raise
         if reply.stop != "done":
             raise HermesError(f"the model's reply was {reply.stop}")
         return reply.message.text

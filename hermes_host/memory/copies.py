@@ -30,6 +30,9 @@ def other_words(run: Run, ids: Container[str], *, with_goal: bool) -> set[str]:
 def scrubbed(run: Run, ids: Container[str], unwanted: Set[str]) -> Run:
     """Return the run without these records, and with a mark in the place of each of these words."""
     goal = _blanked(run.goal, unwanted)
+    if run.status == "waiting":  # its call is no longer the one that was asked about
+        reason = "something that it had recalled was forgotten while it waited"
+        run = replace(run, status="stopped", reason=reason, pending=None, pause=None)
     return replace(
         run,
         goal=goal,

@@ -50,8 +50,9 @@ class Forgetting:
             self._doom([*named, *self._distilled_from(named)])
         else:
             self._doom(r for store in self._stores.values() for r in store.scan(agent, session))
-        for run in self._host.log.scan() if self._doomed else ():
-            self._trace(run)
+        # Words also pass from a delegate back to its parent, which an earlier pass has left behind.
+        while self._doomed and any([self._trace(run) for run in self._host.log.scan()]):  # noqa: C419
+            pass
         shown = self._get(list(islice(self._doomed, _SHOWN)))
         removed = self._remove() if self._write else 0
         if self._write and not ids:
@@ -79,23 +80,28 @@ class Forgetting:
                     if each.associated("from") in ids or said & only_theirs:
                         yield each
 
-    def _trace(self, run: Run) -> None:
-        """Runs come oldest first, so words are followed from a run into those that recall it."""
+    def _trace(self, run: Run) -> bool:
+        """Follow the words into this run. Say whether its parent has more to lose by them."""
         own = f"run-{run.id}"
-        seen = [each for each in (*recalled_ids(run), own) if each in self._doomed]
-        if not seen and run.resumes not in self._runs:
-            return
+        is_named = own in self._doomed and own not in self._echoes
+        seen = [each for each in recalled_ids(run) if each in self._doomed] + [own] * is_named
+        relatives = (run.resumes, run.parent, *(receipt.run for receipt in run.receipts))
+        inherited = [self._runs[each] for each in relatives if each in self._runs]
+        if not (seen or inherited):
+            return False
         if run.status == "running" and self._write:
             raise HermesError(f"run {run.id} recalled it and is still running; try again after it")
-        unwanted = set(self._runs.get(run.resumes or "", ()))
+        unwanted = set[str]().union(*inherited)
         for record in self._get(seen):
             unwanted |= self._echoes.get(record.id) or telling_words(record.text, record.quote)
-        unwanted -= other_words(run, self._doomed, with_goal=own not in seen)
+        unwanted -= other_words(run, self._doomed, with_goal=not (is_named or run.parent))
+        has_grown = self._runs.get(run.id) != unwanted
         self._runs[run.id] = unwanted
-        for record in self._stores["episodic"].get([] if own in seen else [own]):
-            if echoed := telling_words(record.text.partition("\nAnswer: ")[2]) & unwanted:
+        for record in self._stores["episodic"].get([] if is_named else [own]):
+            if echoed := telling_words(record.text.partition("\nGoal: ")[2]) & unwanted:
                 self._echoes[own] = echoed
                 self._doom([record])
+        return has_grown and run.parent is not None
 
     def _remove(self) -> int:
         """What was named goes last, so the same command completes one that was cut short."""

@@ -1,10 +1,15 @@
-"""A turn's limits, checked before each spend."""
+"""A turn's limits, checked before each spend. A delegate's turn spends from its parent's too."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from math import floor, inf
+from threading import Condition, Lock
 from time import monotonic
 
-from hermes_hookspecs import BrokenStream, HermesError, Reply, Request, Usage
+from hermes_hookspecs import BrokenStream, HermesError, Reply, Request, Spent, Usage
 
 from ..employee.definition import Limits
 from .conversation import text_of
@@ -13,92 +18,164 @@ from .prices import Facts
 from .prompt import estimate_tokens
 
 MIN_REPLY_TOKENS = 64  # with room for less, a request would be paid for and then cut
+INTERRUPTED = "it was interrupted"
+
+
+class OverBudget(HermesError):
+    """No more may be spent. The message says which limit was reached."""
+
+
+class Clock:
+    """The time of one tree of turns. It stands still while a person is asked."""
+
+    def __init__(self) -> None:
+        self._asking = Lock()
+        self._lost = 0.0
+        self._stood_at: float | None = None
+
+    def __call__(self) -> float:
+        return self._stood_at or monotonic() - self._lost
+
+    @contextmanager
+    def standing(self) -> Iterator[None]:
+        with self._asking:
+            self._stood_at = stood_at = self()
+            try:
+                yield
+            finally:
+                self._lost, self._stood_at = monotonic() - stood_at, None
 
 
 class Budget:
     """What has been spent, and what may be."""
 
-    def __init__(self, limits: Limits, spelling: str = "[limits] {} = {:.10g}") -> None:
-        self._spelling = spelling  # of a limit, as its user sets it
+    def __init__(
+        self, limits: Limits, parent: Budget | None = None, spelling: str = "[limits] {} = {:.10g}"
+    ) -> None:
+        self.clock: Clock = parent.clock if parent else Clock()
+        self.usage = Usage(usd=0.0)
+        self.interrupted = False
         self._limits = limits
-        self._deadline = monotonic() + limits.seconds
-        self.steps = 0
-        self.spent = Usage(usd=0.0)
+        self._spelling = spelling  # of a limit, as its user sets it
+        self._chain: list[Budget] = [self, *parent._chain] if parent else [self]
+        self._books: Condition = parent._books if parent else Condition()
+        self._began = self.clock()
+        self._steps = 0
+        self._usd = 0.0  # where the price is known: one free model must not lift the limit
+        self._promised: list[Usage] = []  # the most that each request under way can cost
+
+    @property
+    def spent(self) -> Spent:
+        return Spent(self._steps, self._usd, self.clock() - self._began)
+
+    def go_on_from(self, spent: Spent, usage: Usage) -> None:
+        self._steps, self._usd, self.usage = spent.steps, spent.usd, usage
+        self._began -= spent.seconds
 
     @property
     def seconds_left(self) -> float:
-        return self._deadline - monotonic()
+        return min(each._limits.seconds - each.spent.seconds for each in self._chain)
 
     def overdue(self) -> str | None:
         """Say so if the time is up."""
-        return None if self.seconds_left > 0 else self._reached("seconds")
+        if any(each.interrupted for each in self._chain):
+            return INTERRUPTED
+        late = (each for each in self._chain if each.spent.seconds >= each._limits.seconds)
+        return next((self._reached(each, "seconds") for each in late), None)
 
-    def allowance(self, input_tokens: int, facts: Facts) -> int | str:
+    def allowance(self, input_tokens: int, facts: Facts, *, promised: bool = True) -> int | str:
         """Return how many tokens the next reply may have, or why there can be no next request."""
-        limits, spent = self._limits, self.spent
         if overdue := self.overdue():
             return overdue
-        if self.steps >= limits.steps:
-            return self._reached("steps")
-        needed = f": the next request has about {input_tokens:,} tokens"
-        by_tokens = limits.tokens - spent.input_tokens - spent.output_tokens - input_tokens
-        if by_tokens < MIN_REPLY_TOKENS:
-            return self._reached("tokens") + needed
-        by_price = self._affordable(input_tokens, facts)
-        if by_price < MIN_REPLY_TOKENS:
-            return self._reached("usd") + needed
-        return floor(min(by_tokens, by_price, facts.reply_tokens))
+        most: float = facts.reply_tokens
+        for each in self._chain:
+            for key, room in each._room(input_tokens, facts, each._promised * promised).items():
+                if room < MIN_REPLY_TOKENS:
+                    needed = f": the next request has about {input_tokens:,} tokens"
+                    return self._reached(each, key) + needed * (key != "steps")
+                most = min(most, room)
+        return floor(most)
 
     def ask(
         self,
         model: Model,
         request: Request,
         input_tokens: int,
-        on_text: Callable[[str], object] = lambda text: None,
+        on_text: Callable[[str], object] | None = None,
     ) -> Reply:
-        """Make a request that `allowance` allowed, and count it, even if it breaks off."""
+        """Make the request within what is left, and count it, even if it breaks off."""
         streamed: list[str] = []
 
         def hear(text: str) -> None:
             streamed.append(text)
-            on_text(text)
+            if overdue := self.overdue():
+                raise OverBudget(overdue)
+            if on_text:
+                on_text(text)
 
         def estimate(output: str) -> Usage:
             return Usage(input_tokens, estimate_tokens(output), estimated=True)
 
-        try:
-            reply = model.ask(request, hear)
-        except (HermesError, KeyboardInterrupt) as error:
-            begun = isinstance(error, BrokenStream | KeyboardInterrupt) or self.overdue()
-            if streamed or begun:  # the provider may well charge for it
-                self.charge(estimate("".join(streamed)), model.facts)
-            raise
-        self.charge(reply.usage or estimate(text_of(reply.message)), model.facts)
+        with self._promising(input_tokens, request.max_tokens, model.facts) as max_tokens:
+            seconds = min(request.seconds, self.seconds_left)
+            try:
+                reply = model.ask(replace(request, max_tokens=max_tokens, seconds=seconds), hear)
+            except (HermesError, KeyboardInterrupt) as error:
+                begun = isinstance(error, BrokenStream | KeyboardInterrupt) or self.overdue()
+                if streamed or begun:  # the provider may well charge for it
+                    self._charge(estimate("".join(streamed)), model.facts)
+                raise
+            self._charge(reply.usage or estimate(text_of(reply.message)), model.facts)
         return reply
 
-    def charge(self, usage: Usage, facts: Facts) -> None:
-        """Count one request."""
-        spent, usd = self.spent, None
-        if facts.price is not None and spent.usd is not None:
-            usd = round(spent.usd + facts.price.of(usage), 9)
-        self.steps += 1
-        self.spent = Usage(
-            input_tokens=spent.input_tokens + usage.input_tokens,
-            output_tokens=spent.output_tokens + usage.output_tokens,
-            cache_read_tokens=spent.cache_read_tokens + usage.cache_read_tokens,
-            cache_write_tokens=spent.cache_write_tokens + usage.cache_write_tokens,
-            usd=usd,
-            estimated=spent.estimated or usage.estimated,
-        )
+    @contextmanager
+    def _promising(self, input_tokens: int, wanted: int, facts: Facts) -> Iterator[int]:
+        """Turns that run side by side wait for each other where both could not be paid for."""
+        with self._books:
+            allowance = self.allowance(input_tokens, facts)
+            while allowance != self.allowance(input_tokens, facts, promised=False):
+                self._books.wait(1)
+                allowance = self.allowance(input_tokens, facts)
+            if isinstance(allowance, str):
+                raise OverBudget(allowance)
+            worst = Usage(input_tokens, min(wanted, allowance))
+            worst = replace(worst, usd=facts.price.at_most(worst) if facts.price else None)
+            for each in self._chain:
+                each._promised.append(worst)
+        try:
+            yield worst.output_tokens
+        finally:
+            with self._books:
+                for each in self._chain:
+                    each._promised.remove(worst)
+                self._books.notify_all()
 
-    def _affordable(self, input_tokens: int, facts: Facts) -> float:
-        """The output that the money left would buy, even if no cache is hit."""
-        if facts.price is None or self.spent.usd is None:
-            return inf
-        rates = facts.price.rates(input_tokens)
-        left = (self._limits.usd - self.spent.usd) * 1e6
-        left -= input_tokens * max(rates.input, rates.cache_write)
-        return left / rates.output if rates.output else inf if left >= 0 else 0
+    def _room(self, input_tokens: int, facts: Facts, promised: list[Usage]) -> dict[str, float]:
+        """Return the output that each limit leaves room for."""
+        limits, usages = self._limits, [self.usage, *promised]
+        tokens = sum(each.input_tokens + each.output_tokens for each in usages)
+        usd = limits.usd - self._usd - sum(each.usd or 0 for each in promised)
+        return {
+            "steps": inf if self._steps + len(promised) < limits.steps else 0,
+            "tokens": limits.tokens - tokens - input_tokens,
+            "usd": facts.price.output_for(usd, input_tokens) if facts.price else inf,
+        }
 
-    def _reached(self, key: str) -> str:
-        return f"it reached its limit ({self._spelling.format(key, getattr(self._limits, key))})"
+    def _charge(self, usage: Usage, facts: Facts) -> None:
+        usd = facts.price.of(usage) if facts.price else None
+        with self._books:
+            for each in self._chain:
+                before = each.usage
+                each._steps, each._usd = each._steps + 1, round(each._usd + (usd or 0), 9)
+                each.usage = Usage(
+                    input_tokens=before.input_tokens + usage.input_tokens,
+                    output_tokens=before.output_tokens + usage.output_tokens,
+                    cache_read_tokens=before.cache_read_tokens + usage.cache_read_tokens,
+                    cache_write_tokens=before.cache_write_tokens + usage.cache_write_tokens,
+                    usd=None if None in (usd, before.usd) else each._usd,
+                    estimated=before.estimated or usage.estimated,
+                )
+
+    def _reached(self, budget: Budget, key: str) -> str:
+        whose = "its limit" if budget is self else "the limit of the turn that it works for"
+        return f"it reached {whose} ({self._spelling.format(key, getattr(budget._limits, key))})"

@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 from hermes_hookspecs import Claim, Receipt
 
+from ..memory.shown import MEMORY_TOOLS
 from .specifics import URL, WORD, Specific, bare_url, find_specifics, issues, trimmed
 
 _Key = tuple[str, str]  # a kind and a normal spelling
@@ -40,11 +41,13 @@ class Evidence:
         self._sources.append((source, text, None))
 
     def add_receipt(self, receipt: Receipt, source: str) -> None:
+        """Recall adds what a person stated by itself, and only a verified delegate is believed."""
+        if receipt.tool in MEMORY_TOOLS or (receipt.run and receipt.status != "ok"):
+            return
+        may_echo = receipt.status != "ok" or receipt.exit_code is not None
+        self._sources.append((source, receipt.result, receipt.arguments if may_echo else None))
         if receipt.status == "ok":
-            self.add(source, receipt.result)
             self.add(source, "\n".join(receipt.opened))
-        else:
-            self._sources.append((source, receipt.result, receipt.arguments))
 
     def check(self, answer: str) -> tuple[Claim, ...]:
         """Return each distinct specific of the answer, with the source that shows it, if any."""

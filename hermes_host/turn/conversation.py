@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from hashlib import sha256
 from typing import TYPE_CHECKING
 
-from hermes_hookspecs import InvalidInput, Message, Receipt, Run, Tool, ToolCall
+import msgspec
+
+from hermes_hookspecs import InvalidInput, Message, Pause, Receipt, Run, Tool, ToolCall
 
 from ..memory.shown import MEMORY_TOOLS
 from .prompt import Prompt, estimate_tokens, show_tools
@@ -14,6 +18,7 @@ from .prompt import Prompt, estimate_tokens, show_tools
 if TYPE_CHECKING:
     from ..employee.definition import Employee
     from ..host import Host
+    from ..redaction import Redactor
 
 _SHED = "[This result was dropped to fit the context. Call again, for less, if you need it.]"
 _STALE = "[Memory may have changed since. Search again if you need this.]"
@@ -44,6 +49,20 @@ class Conversation:
     def add_result(self, call: ToolCall, receipt: Receipt) -> None:
         self.messages.append(_result(call, receipt))
 
+    def stored(self, redact: Redactor) -> tuple[str, tuple[Message, ...]]:
+        """Return what a `Pause` keeps of it."""
+        messages = [redacted(each, redact) for each in self.messages]
+        natives = msgspec.to_builtins([each.native for each in self.messages], enc_hook=repr)
+        is_intact = natives == [each.native for each in self.messages] == redact.within(natives)
+        if is_intact and messages == [replace(each, native=None) for each in self.messages]:
+            messages = self.messages
+        return self._opening(), tuple(messages)
+
+    def go_on_from(self, pause: Pause) -> None:
+        self.messages = list(pause.messages)
+        if pause.opening != self._opening():
+            self._drop_natives()
+
     def shed(self, target: int) -> int:
         """Drop tool results, oldest first, until about `target` tokens are left. Count them."""
         excess, shed = self.tokens() - target, 0
@@ -52,9 +71,33 @@ class Conversation:
                 excess -= estimate_tokens(message.text) - estimate_tokens(_SHED)
                 self.messages[index] = replace(message, text=_SHED)
                 shed += 1
-        if shed:  # signed thinking is void once anything before it changes
-            self.messages = [replace(message, native=None) for message in self.messages]
+        if shed:
+            self._drop_natives()
         return shed
+
+    def _drop_natives(self) -> None:
+        """Signed thinking is void once anything before it changes."""
+        self.messages = [replace(message, native=None) for message in self.messages]
+
+    def _opening(self) -> str:
+        return sha256((self.system + show_tools(self.tools)).encode()).hexdigest()
+
+
+def redacted(message: Message, redact: Redactor) -> Message:
+    """Return it as it may be stored."""
+    calls = tuple(
+        replace(call, arguments=_redacted_json(call.arguments, redact)) for call in message.calls
+    )
+    return replace(message, text=redact(message.text), calls=calls, native=None)
+
+
+def _redacted_json(text: str, redact: Redactor) -> str:
+    """By value, since JSON's escapes can hide a secret, and its quotes can feign one."""
+    try:
+        value = json.loads(text)
+        return text if (clean := redact.within(value)) == value else json.dumps(clean)
+    except (ValueError, RecursionError):
+        return redact(text)
 
 
 def text_of(message: Message) -> str:
@@ -75,6 +118,8 @@ def earlier_runs(host: Host, employee: Employee, run_id: str) -> list[Run]:
             raise InvalidInput(f"run {run.id} belongs to '{owner}', and only it can resume it")
         if run.status == "running":
             raise InvalidInput(f"run {run.id} is still running")
+        if run.status == "waiting":
+            raise InvalidInput(f"run {run.id} waits for a decision; approve or deny it first")
     return runs[::-1]
 
 

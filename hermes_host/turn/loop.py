@@ -7,14 +7,15 @@ from hermes_hookspecs import (
     BrokenStream,
     ContextOverflow,
     HermesError,
+    Message,
+    Pending,
     Reply,
     Request,
     RunStatus,
     Unreachable,
 )
 
-from ..memory.shown import MEMORY_TOOLS
-from .budget import Budget
+from .budget import Budget, OverBudget
 from .models import Model
 from .plan import Plan
 from .preview import misfit
@@ -35,6 +36,7 @@ class Ending:
     status: RunStatus
     reason: str | None = None
     answer: str | None = None
+    pending: Pending | None = None
 
 
 @dataclass
@@ -45,24 +47,25 @@ class Loop:
     budget: Budget
     toolbox: Toolbox
     recorder: Recorder
-    on_text: Callable[[str], object]
+    on_text: Callable[[str], object] | None
     _retries: int = 0
     _paused_text: str = ""
 
     def run(self) -> Ending:
-        while (ending := self._step()) is None:
-            pass
+        # A run that waited has a reply whose calls are not all settled.
+        ending = (
+            self._call(self.plan.conversation.messages[-1]) if self.recorder.run.replies else None
+        )
+        while ending is None:
+            ending = self._step()
         return ending
 
     def _step(self) -> Ending | None:
         conversation, room = self.plan.conversation, self.model.facts.room
         if room is not None and conversation.tokens() > room:
             self._shed(room * 3 // 4)  # well below the limit, since each shedding voids the cache
-        allowance = self.budget.allowance(conversation.tokens(), self.model.facts)
-        if isinstance(allowance, str):
-            return Ending("stopped", allowance)
         try:
-            reply = self._ask(allowance)
+            reply = self._ask()
         except HermesError as error:
             return self._recover(error)
         message = reply.message
@@ -70,17 +73,18 @@ class Loop:
             return self._recover(BrokenStream("the reply was empty"))
         self._retries = 0
         conversation.messages.append(message)
-        self.recorder.replied(message, self.budget.spent)
-        self._run_calls(reply)
-        return self._ending(reply)
+        self.recorder.replied(message, self.budget.usage)
+        return self._call(message, _NOT_WHOLE.get(reply.stop)) or self._ending(reply)
 
-    def _run_calls(self, reply: Reply) -> None:
-        for call in reply.message.calls:
-            withheld = _NOT_WHOLE.get(reply.stop) or self.budget.overdue() or self.toolbox.stuck()
-            receipt = self.toolbox.call(call, withheld=withheld)
+    def _call(self, message: Message, withheld: str | None = None) -> Ending | None:
+        settled = self.toolbox.settle(message.calls, withheld)
+        if isinstance(settled, Pending):
+            return Ending("waiting", f"{settled.tool} needs approval", pending=settled)
+        for call, receipt in zip(message.calls, settled, strict=True):
             self.plan.conversation.add_result(call, receipt)
-            if receipt.tool not in MEMORY_TOOLS:  # recall adds only what a person stated
-                self.plan.evidence.add_receipt(receipt, f"receipt {receipt.number}")
+            self.plan.evidence.add_receipt(receipt, f"receipt {receipt.number}")
+        stuck = not withheld and self.toolbox.stuck()
+        return Ending("stopped", stuck) if stuck else None
 
     def _ending(self, reply: Reply) -> Ending | None:
         message = reply.message
@@ -90,18 +94,16 @@ class Loop:
             return Ending("failed", " ".join([f"{_NOT_WHOLE['refused']}.", text]).strip())
         if reply.stop == "cut":
             return Ending("stopped", _NOT_WHOLE["cut"], text.strip() or None)
-        if stuck := self.toolbox.stuck():
-            return Ending("stopped", stuck)
         return None if message.calls or reply.stop == "paused" else Ending("ok", None, text.strip())
 
-    def _ask(self, max_tokens: int) -> Reply:
+    def _ask(self) -> Reply:
         conversation = self.plan.conversation
         request = Request(
             model=self.model.id,
             system=conversation.system,
             messages=tuple(conversation.messages),
             tools=conversation.tools,
-            max_tokens=max_tokens,
+            max_tokens=self.model.facts.reply_tokens,
             seconds=self.budget.seconds_left,
         )
         reply = self.budget.ask(self.model, request, conversation.tokens(), self.on_text)
@@ -110,8 +112,8 @@ class Loop:
 
     def _recover(self, error: HermesError) -> Ending | None:
         """Return None if another request is worth making."""
-        if overdue := self.budget.overdue():
-            return Ending("stopped", overdue)
+        if (overdue := self.budget.overdue()) or isinstance(error, OverBudget):
+            return Ending("stopped", overdue or str(error))
         if isinstance(error, BrokenStream) and self._retries < MAX_RETRIES:
             self._retries += 1
             self.recorder.warn(f"{error}; asking again ({self._retries} of {MAX_RETRIES})")
@@ -121,7 +123,7 @@ class Loop:
                 return None
             advice = "Skills are never cut: bind fewer, or choose a larger model"
             return Ending("failed", f"the prompt does not fit {self.model.name}: {error}. {advice}")
-        unspent = self.budget.steps == 0
+        unspent = self.budget.spent.steps == 0
         if isinstance(error, Unreachable) and unspent and (other := next(self.fallbacks, None)):
             self.recorder.warn(f"{self.model.name} is not available: {error}")
             self.model = other

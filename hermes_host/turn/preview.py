@@ -10,7 +10,8 @@ from hermes_hookspecs.support.text import well_formed
 
 from .budget import Budget
 from .models import Model, available_models
-from .plan import Order, Plan, make_plan
+from .order import Order
+from .plan import Plan, make_plan
 from .prices import Facts, look_up
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ def opening_run(host: Host, order: Order, plan: Plan, model: str | None, facts: 
         employee_file=host.employees.outside_file(order.employee),
         workspace=well_formed(str(order.workspace.root)),
         resumes=order.earlier[-1].id if order.earlier else None,
+        parent=order.parent.run_id if order.parent else None,
         model=model,
         prompt=plan.prompt.text,
         parts=plan.parts,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from datetime import UTC, datetime
+from math import inf
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -45,6 +46,17 @@ class Price(msgspec.Struct, frozen=True):
             + usage.cache_write_tokens * rates.cache_write
             + usage.output_tokens * rates.output
         ) / 1e6
+
+    def at_most(self, usage: Usage) -> float:
+        """The same, if no cache is hit."""
+        rates = self.rates(usage.input_tokens)
+        dearest = max(rates.input, rates.cache_write)
+        return (usage.input_tokens * dearest + usage.output_tokens * rates.output) / 1e6
+
+    def output_for(self, usd: float, input_tokens: int) -> float:
+        """Return the tokens of output that this money surely buys, after the input."""
+        left, rate = usd - self.at_most(Usage(input_tokens)), self.rates(input_tokens).output
+        return left * 1e6 / rate if rate else inf if left >= 0 else 0
 
 
 class Facts(msgspec.Struct, frozen=True):

@@ -54,7 +54,7 @@ def build_prompt(
         stable[f"skill {skill.name}"] = f"# Skill: {skill.name}\n\n{skill.body}"
     rules = [_RULES if can_check else _NO_TOOLS]
     if unwired:
-        rules.append(f"These connectors are not available: {', '.join(unwired)}.")
+        rules.append(f"These connectors and tools are not available: {', '.join(unwired)}.")
     stable["rules"] = "# Rules\n\n" + " ".join(rules)
     changing = {"memory": f"# Recalled\n\n{recalled}"} if recalled else {}
     return Prompt(stable, changing | {"goal": f"# Goal\n\n{goal}"})

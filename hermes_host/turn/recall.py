@@ -49,6 +49,10 @@ class Recall:
             [(r, r.text if len(r.text) <= n else excerpt(r.text, n)) for r, n in pairs]
         )
 
+    def shown_before(self, ids: Sequence[str]) -> None:
+        """Count as evidence again what a run was shown before it waited."""
+        self._shown([(r, "") for i in ids for r in self._memory.around(i, *self._bound, 0)])
+
     def _shown(self, shown: list[tuple[Record, str]]) -> str:
         for record, _ in shown:
             typed = record.origin == "observed" and record.role == "user"

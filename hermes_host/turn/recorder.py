@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from copy import deepcopy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ from hermes_hookspecs import (
     CallStarted,
     Event,
     HermesError,
+    InvalidInput,
     Message,
     Observer,
     Receipt,
@@ -23,6 +23,7 @@ from hermes_hookspecs import (
 )
 
 from ..plugins.plugin import OBSERVER, Plugin
+from .conversation import redacted
 
 if TYPE_CHECKING:
     from ..host import Host
@@ -33,8 +34,8 @@ class Recorder:
 
     run: Run  # from `start` on
 
-    def __init__(self, host: Host, on_event: Observer | None) -> None:
-        self.id = os.urandom(6).hex()
+    def __init__(self, host: Host, run_id: str, on_event: Observer | None) -> None:
+        self.id = run_id
         self.warnings: list[str] = []
         self._host = host
         self._on_event = on_event
@@ -48,37 +49,31 @@ class Recorder:
                 self._tell(Warned(self.id, text))
 
     def start(self, opening: Run) -> None:
-        """Store the run. Observers hear of it first, and then of what was skipped on the way."""
-        registry = self._host.registry
-        for name in registry.names(OBSERVER):
-            try:
-                plugin = registry.select(OBSERVER, name)
-                self._observers[plugin] = registry.supply(
-                    OBSERVER, plugin, name, home=self._host.home
-                )
-            except HermesError as error:
-                self.warn(f"the observer '{name}' is left out: {error}")
         self.run = replace(opening, id=self.id, status="running")
+        self._gather_observers()
         self.save()
-        self._started = True
-        self._tell(TurnStarted(self.run))
-        for text in self.run.warnings:
-            self._tell(Warned(self.id, text))
+        self._announce()
+
+    def take_up(self, waiting: Run) -> None:
+        """Of all who decide on a waiting run at the same moment, only one gets past this."""
+        self.warnings = list(dict.fromkeys([*waiting.warnings, *self.warnings]))
+        self.run = replace(waiting, status="running", reason=None, pending=None, pause=None)
+        if not self._host.log.swap(waiting, self.run):
+            raise InvalidInput(f"someone else has just decided; see `hermes log show {self.id}`")
+        self._gather_observers()
+        self._announce()
 
     def save(self, **changes: Any) -> None:
         self.run = replace(self.run, warnings=tuple(self.warnings), **changes)
         self._host.log.save(self.run)
 
     def replied(self, message: Message, spent: Usage) -> None:
-        redact = self._host.redact
-        calls = tuple(replace(call, arguments=redact(call.arguments)) for call in message.calls)
-        stored = Message("assistant", redact(message.text), calls)
-        self.save(replies=(*self.run.replies, stored), usage=spent)
+        self.save(replies=(*self.run.replies, redacted(message, self._host.redact)), usage=spent)
 
-    def call_started(self, tool: str, arguments: Any) -> Receipt:
+    def call_started(self, number: int, tool: str, arguments: Any, **more: Any) -> Receipt:
         """Store a receipt before the call runs, so that even a killed turn shows that it began."""
-        number, unknown = len(self.run.receipts) + 1, "The call began; its outcome is unknown."
-        receipt = Receipt(number, tool, arguments, "failed", unknown, self._host.now())
+        unknown = "The call began; its outcome is unknown."
+        receipt = Receipt(number, tool, arguments, "failed", unknown, self._host.now(), **more)
         self._keep(receipt)
         self._tell(CallStarted(self.id, tool, arguments))
         return receipt
@@ -96,8 +91,25 @@ class Recorder:
         self._tell(TurnFinished(self.run))
         return replace(self.run, warnings=tuple(self.warnings))
 
+    def _gather_observers(self) -> None:
+        registry, home = self._host.registry, self._host.home
+        for name in registry.names(OBSERVER):
+            try:
+                plugin = registry.select(OBSERVER, name)
+                self._observers[plugin] = registry.supply(OBSERVER, plugin, name, home=home)
+            except HermesError as error:
+                self.warn(f"the observer '{name}' is left out: {error}")
+
+    def _announce(self) -> None:
+        """Observers hear of the run first, and then of what was skipped on the way."""
+        self._started, skipped = True, list(self.warnings)
+        self._tell(TurnStarted(self.run))
+        for text in skipped:
+            self._tell(Warned(self.id, text))
+
     def _keep(self, receipt: Receipt) -> None:
-        self.run = replace(self.run, receipts=(*self.run.receipts[: receipt.number - 1], receipt))
+        before, after = self.run.receipts[: receipt.number - 1], self.run.receipts[receipt.number :]
+        self.run = replace(self.run, receipts=(*before, receipt, *after))
         self._host.log.save_receipt(self.id, receipt)
 
     def _tell(self, event: Event) -> None:

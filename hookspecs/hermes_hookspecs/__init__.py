@@ -12,7 +12,7 @@ from .errors import (
     Unreachable,
 )
 from .hooks import CONTRACT_VERSION, hookimpl
-from .ledgers import Claim, Ledger, Part, Receipt, Run, RunStatus
+from .ledgers import CallStatus, Claim, Ledger, Part, Pause, Pending, Receipt, Run, RunStatus, Spent
 from .observers import CallFinished, CallStarted, Event, Observer, TurnFinished, TurnStarted, Warned
 from .providers import Message, Provider, Reply, Request, Stop, ToolCall, Usage
 from .sandboxes import Command, Confinement, Ran, Sandbox
@@ -25,6 +25,7 @@ __all__ = [
     "BrokenStream",
     "CallFinished",
     "CallStarted",
+    "CallStatus",
     "Change",
     "Claim",
     "Command",
@@ -46,6 +47,8 @@ __all__ = [
     "Observer",
     "Origin",
     "Part",
+    "Pause",
+    "Pending",
     "Provider",
     "Ran",
     "Receipt",
@@ -62,6 +65,7 @@ __all__ = [
     "SkillSource",
     "SkippedSkill",
     "Source",
+    "Spent",
     "Stop",
     "Substore",
     "Tool",

@@ -7,7 +7,8 @@ from typing import Any, Literal, Protocol, runtime_checkable
 
 from .providers import Message, Usage
 
-RunStatus = Literal["preview", "running", "ok", "unverified", "stopped", "failed"]
+RunStatus = Literal["preview", "running", "waiting", "ok", "unverified", "stopped", "failed"]
+CallStatus = Literal["ok", "failed", "denied", "waiting"]  # waiting: its delegate waits
 
 
 @dataclass(frozen=True)
@@ -17,11 +18,45 @@ class Receipt:
     number: int  # from 1, within its run
     tool: str
     arguments: Any  # an object; the model's bare text where that was not one
-    status: Literal["ok", "failed", "denied"]
+    status: CallStatus
     result: str
     at: str
     seconds: float = 0.0
     opened: tuple[str, ...] = ()
+    exit_code: int | None = None  # of a command that it ran
+    approved: bool = False  # by a person
+    run: str | None = None  # the run that it delegated to
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A call that waits for a person. It has not run, and has no receipt yet."""
+
+    run: str  # whose call it is: the waiting run itself, or one of its delegates
+    number: int
+    tool: str
+    arguments: Any
+    shown: str  # what it would do, such as a diff
+    state: str  # a digest of the call, and of what it would change
+
+
+@dataclass(frozen=True)
+class Spent:
+    """What counts against a turn's limits, besides its tokens."""
+
+    steps: int
+    usd: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Pause:
+    """What the host needs to let a waiting run go on."""
+
+    opening: str  # a digest of the system prompt and the tools
+    messages: tuple[Message, ...]
+    spent: Spent
+    memory_write: bool
 
 
 @dataclass(frozen=True)
@@ -66,8 +101,11 @@ class Run:
     receipts: tuple[Receipt, ...] = ()
     claims: tuple[Claim, ...] = ()
     unsupported: tuple[str, ...] = ()
-    usage: Usage = field(default_factory=Usage)
+    usage: Usage = field(default_factory=Usage)  # its delegates' included
     warnings: tuple[str, ...] = ()
+    parent: str | None = None  # the run that delegated to it
+    pending: Pending | None = None  # only while it is waiting
+    pause: Pause | None = None  # the same
 
 
 @runtime_checkable
@@ -76,6 +114,12 @@ class Ledger(Protocol):
 
     def save(self, run: Run) -> None:
         """Store the run, replacing one with its id. Its receipts are stored apart."""
+
+    def swap(self, old: Run, new: Run) -> bool:
+        """Save `new` only if the stored run is still `old`, receipts apart. Say whether it was.
+
+        Of several processes that try at once, exactly one succeeds.
+        """
 
     def save_receipt(self, run_id: str, receipt: Receipt) -> None:
         """Store a receipt of a saved run, replacing one with its number."""

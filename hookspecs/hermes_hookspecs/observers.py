@@ -41,7 +41,7 @@ class Warned:
 
 @dataclass(frozen=True)
 class TurnFinished:
-    """The run has its last status."""
+    """The run has its last status, or is waiting. After a decision it starts again."""
 
     run: Run
 

@@ -29,8 +29,8 @@ class Message:
     calls: tuple[ToolCall, ...] = ()
     call_id: str = ""
     failed: bool = False
-    # The provider's own form of its reply, such as signed thinking. The host hands it back for as
-    # long as the conversation before it is unchanged, and never stores it.
+    # The provider's own form of its reply, such as signed thinking, as JSON values. The host hands
+    # it back while the conversation before it is unchanged, and stores it only while a run waits.
     native: Any = None
 
 

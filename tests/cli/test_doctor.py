@@ -26,7 +26,7 @@ def test_each_fault_is_found_and_none_hides_another(hermes, install):
     }
     warnings = {(each, "warning") for each in ("home", "skills", "memory")}
     assert (outcome.exit_code, levels(outcome)) == (1, errors | warnings)
-    for fix in ("chmod 700", "set ANTHROPIC_API_KEY", "hermes plugin uninstall plugin-bad"):
+    for fix in ("chmod 700", "set ANTHROPIC_API_KEY", "hermes plugin disable plugin-bad"):
         assert fix in outcome.stdout
 
 

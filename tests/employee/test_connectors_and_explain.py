@@ -11,7 +11,7 @@ def ada(hermes, install):
             raise Unavailable("set JIRA_TOKEN")
     """
     install("connectors", "jira", source)
-    connectors = ["jira", "workspace", "Jira", "github"]
+    connectors = ["jira", "workspace", "Jira", "gitlab"]
     hermes.employee("ada", connectors=connectors, skills=["gone"], limits={"steps": 7})
 
 
@@ -19,10 +19,10 @@ def test_offline_nothing_is_wired_and_each_has_its_reason_and_fix(hermes, ada):
     report = hermes.command("employee", "connectors", "ada", "--json").json
     assert report["wired"] == []
     reasons = {each["name"]: each["reason"] for each in report["unwired"]}
-    assert list(reasons) == ["jira", "workspace", "github"]
+    assert list(reasons) == ["jira", "workspace", "gitlab"]
     assert "set JIRA_TOKEN" in reasons["jira"]
     assert "--online, hermes-connector-workspace" in reasons["workspace"]
-    assert "hermes-connector-github" in reasons["github"]
+    assert "hermes-connector-gitlab" in reasons["gitlab"]
 
 
 def test_without_the_offline_plugin_still_nothing_is_wired(hermes, ada):
@@ -34,7 +34,7 @@ def test_without_the_offline_plugin_still_nothing_is_wired(hermes, ada):
 def test_online_each_is_wired_or_explained(hermes, ada):
     report = hermes.host().employees.connectors("ada", online=True)
     assert [(each.name, len(each.tools)) for each in report.wired] == [("workspace", 3)]
-    assert [each.name for each in report.unwired] == ["jira", "github"]
+    assert [each.name for each in report.unwired] == ["jira", "gitlab"]
 
 
 def test_a_table_can_rename_a_connector_or_switch_it_off(hermes):

@@ -125,11 +125,8 @@ def test_a_change_in_between_makes_a_repeat_worth_while(hermes, turn, counter):
     assert (turn(employee="ada").status, counter["value"]) == ("ok", 6)
 
 
-@pytest.mark.parametrize("permissions", [{}, {"ask": ["c_bump"], "allow": ["c_bump"]}])
-def test_a_write_without_permission_is_not_offered_and_is_denied(
-    hermes, turn, counter, permissions
-):
-    hermes.employee("ada", connectors=["c"], permissions=permissions)
+def test_a_write_without_permission_is_not_offered_and_is_denied(hermes, turn, counter):
+    hermes.employee("ada", connectors=["c"])
     hermes.model.call("c_bump", by=1).reply("I changed it.")
     run = turn(employee="ada")
     assert "c_bump" not in sent(hermes, 0)

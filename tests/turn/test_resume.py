@@ -81,7 +81,7 @@ def test_a_call_that_was_killed_midway_has_a_receipt(hermes, install):
     """
     install("connectors", "c", source)
     hermes.employee("ada", connectors=["c"])
-    hermes.model.reply(calls=[("c_die", {}), ("c_die", {})]).reply("Resumed.")
+    hermes.model.reply(calls=[("c_die", {}), ("c_next", {})]).reply("Resumed.")
     assert hermes.command("run", "ada", "--goal", "Go.", "--online").exit_code == -9
     (receipt,) = hermes.host().log.get("last").receipts
     assert (receipt.status, "outcome is unknown" in receipt.result) == ("failed", True)

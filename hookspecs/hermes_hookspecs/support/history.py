@@ -9,11 +9,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from hermes_hookspecs import Message, ToolCall
 
 _PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+
+
+def native(message: Message, key: str) -> Any:
+    """Return a provider's own form of a message, which it kept as `{key: …}`, or None."""
+    return message.native.get(key) if isinstance(message.native, dict) else None
 
 
 def mended(messages: Sequence[Message]) -> list[Message]:

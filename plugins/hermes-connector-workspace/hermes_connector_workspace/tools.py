@@ -1,4 +1,4 @@
-"""The three tools. Their docstrings and signatures are sent to the model in every request."""
+"""The tools that read. Their docstrings and signatures are sent to the model in every request."""
 
 from typing import Annotated
 

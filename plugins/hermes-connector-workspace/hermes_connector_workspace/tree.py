@@ -23,7 +23,7 @@ class Tree:
         self._passed_over: Counter[str] = Counter()
         self._inherited = Rules.above(self._root)
 
-    def admit(self, path: str) -> Path:
+    def admit(self, path: str, *, must_exist: bool = True) -> Path:
         """Return the real path of a file or folder that the model may see, or raise."""
         real = self._workspace.resolve(path)
         named = self._root / path
@@ -32,13 +32,13 @@ class Tree:
             place = Path(os.path.realpath(link.parent), link.name)
             if place.is_relative_to(self._root):
                 self._rules_for(place)
-        if not real.exists():
+        if must_exist and not real.exists():
             raise HermesError("no such file or folder")
         self._rules_for(real)
         if real.is_file():
             if is_private_key(str(real)):
                 raise Denied("that file holds a private key, and is never shown")
-        elif not real.is_dir():
+        elif real.exists() and not real.is_dir():
             raise HermesError("that is not a file or a folder")
         return real
 
@@ -83,10 +83,11 @@ class Tree:
         for name in path.relative_to(self._root).parts:
             rules = rules.within(str(folder))
             folder /= name
-            if rules.ignores(str(folder), folder.is_dir() and not folder.is_symlink()):
+            is_folder = folder != path or (folder.is_dir() and not folder.is_symlink())
+            if rules.ignores(str(folder), is_folder):
                 raise Denied(
                     "an ignore file such as .gitignore excludes that path; ignored files often"
-                    " hold local secrets, so they are never shown"
+                    " hold local secrets, so they are never shown or changed"
                 )
         return rules
 

@@ -46,6 +46,14 @@ class SqliteLedger:
                 (run.id, run.employee, _json(replace(run, receipts=()))),
             )
 
+    def swap(self, old: Run, new: Run) -> bool:
+        with self._opened() as database, database:
+            database.execute("BEGIN IMMEDIATE")
+            stored = self.get(old.id)
+            if unchanged := stored is not None and replace(stored, receipts=old.receipts) == old:
+                self.save(new)
+            return unchanged
+
     def save_receipt(self, run_id: str, receipt: Receipt) -> None:
         with self._opened() as database:
             row = (run_id, receipt.number, _json(receipt))
@@ -78,9 +86,16 @@ class SqliteLedger:
         with ExitStack() as stack:
             with self._explained():
                 self._locks.mkdir(mode=0o700, exist_ok=True)
-                stack.callback(path.unlink, missing_ok=True)
                 stack.enter_context(FileLock(path))
-            yield
+            try:
+                yield
+            finally:  # whoever takes a waiting run up may already have this file open
+                with suppress(HermesError, OSError):
+                    if (run := self.get(run_id)) is None or run.status not in (
+                        "waiting",
+                        "running",
+                    ):
+                        path.unlink()
 
     def is_held(self, run_id: str) -> bool:
         path = self._locks / run_id

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 from hermes_hookspecs import Message, Reply, Request, Stop, ToolCall, Usage
+from hermes_hookspecs.support.history import native
 from hermes_hookspecs.support.streaming import Dialect, Json, count_of, text_of
 
 _VERSION = "2026-10-21"
@@ -21,13 +21,6 @@ _STOPS: dict[str, Stop] = {
     "refusal": "refused",
     "schema_enforcement_failed": "refused",
 }
-
-
-@dataclass(frozen=True)
-class _Content:
-    """A reply's blocks as they came, signed thinking included."""
-
-    blocks: list[Json]
 
 
 def _headers(key: str) -> dict[str, str]:
@@ -73,10 +66,9 @@ def _blocks(message: Message) -> list[Json]:
         {"type": "tool_use", "id": c.id, "name": c.name, "input": json.loads(c.arguments)}
         for c in message.calls
     )
-    if isinstance(message.native, _Content):  # with its calls as they were mended
+    if blocks := native(message, "blocks"):  # signed thinking included, and its calls as mended
         blocks = [
-            block | next(calls, {}) if block["type"] == "tool_use" else block
-            for block in message.native.blocks
+            block | next(calls, {}) if block["type"] == "tool_use" else block for block in blocks
         ]
     else:
         blocks = [{"type": "text", "text": message.text}, *calls]
@@ -118,7 +110,7 @@ def _message(streamed: list[tuple[Json, list[Json]]]) -> Message:
             calls.append(ToolCall(text_of(start["id"]), text_of(start["name"]), arguments))
         blocks.append(block)
     text = _joined(blocks, "text")
-    return Message("assistant", text, tuple(calls), native=_Content(blocks))
+    return Message("assistant", text, tuple(calls), native={"blocks": blocks})
 
 
 def _joined(parts: list[Json], name: str) -> str:

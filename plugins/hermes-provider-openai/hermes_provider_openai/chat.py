@@ -6,6 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from hermes_hookspecs import Message, Reply, Request, Stop, ToolCall
+from hermes_hookspecs.support.history import native
 from hermes_hookspecs.support.streaming import Dialect, Json, text_of
 
 from .common import bearer, function_of, usage_of
@@ -48,14 +49,7 @@ def _message(message: Message) -> Json:
             {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
             for c in message.calls
         ]
-    return wire | message.native.fields if isinstance(message.native, _Reasoning) else wire
-
-
-@dataclass(frozen=True)
-class _Reasoning:
-    """The fields of a reply that a reasoning model needs back, to go on after a tool call."""
-
-    fields: Json
+    return wire | dict(native(message, "reasoning") or {})
 
 
 @dataclass
@@ -105,13 +99,14 @@ def _calls(deltas: list[Json]) -> tuple[ToolCall, ...]:
     return tuple(ToolCall(call.id, call.name, "".join(call.arguments)) for call in calls)
 
 
-def _reasoning(deltas: list[Json]) -> _Reasoning:
+def _reasoning(deltas: list[Json]) -> Json:
+    """Return what a reasoning model needs back, to go on after a tool call."""
     parts = [part for delta in deltas for part in delta.get("reasoning_details") or []]
     fields = {
         "reasoning_content": "".join(text_of(delta.get("reasoning_content")) for delta in deltas),
         "reasoning_details": list(_joined_details(parts)),
     }
-    return _Reasoning({name: value for name, value in fields.items() if value})
+    return {"reasoning": {name: value for name, value in fields.items() if value}}
 
 
 def _joined_details(parts: list[Json]) -> Iterator[Json]:

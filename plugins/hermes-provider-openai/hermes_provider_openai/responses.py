@@ -1,21 +1,14 @@
 """The responses protocol. The service stores nothing, so each request holds the conversation."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from hermes_hookspecs import Message, Reply, Request, Stop, ToolCall
+from hermes_hookspecs.support.history import native
 from hermes_hookspecs.support.streaming import Dialect, Json, text_of
 
 from .common import bearer, function_of, usage_of
 
 _LEAST_OUTPUT_TOKENS = 16  # the service refuses a lower limit
-
-
-@dataclass(frozen=True)
-class _Output:
-    """A reply's items as they came, with encrypted reasoning and each message's phase."""
-
-    items: list[Json]
 
 
 def _body(request: Request) -> Json:
@@ -44,10 +37,9 @@ def _items(message: Message) -> list[Json]:
         {"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments}
         for c in message.calls
     )
-    if isinstance(message.native, _Output):  # with its calls as they were mended
+    if items := native(message, "items"):  # with encrypted reasoning, and its calls as mended
         return [
-            item | next(calls, {}) if item["type"] == "function_call" else item
-            for item in message.native.items
+            item | next(calls, {}) if item["type"] == "function_call" else item for item in items
         ]
     text = {"type": "message", "role": message.role, "content": message.text}
     return [text, *calls] if message.text else [*calls]
@@ -89,11 +81,11 @@ def _calls(items: list[Json]) -> tuple[ToolCall, ...]:
     )
 
 
-def _kept(items: list[Json]) -> _Output | None:
+def _kept(items: list[Json]) -> Json | None:
     """Reasoning without content only points at what was not stored, and would be refused."""
     reasoning = [item for item in items if item["type"] == "reasoning"]
     whole = all(item.get("encrypted_content") or item.get("content") for item in reasoning)
-    return _Output(items) if whole else None
+    return {"items": items} if whole else None
 
 
 def _stop(kind: str, response: Json, items: list[Json]) -> Stop:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
+from threading import Barrier
 
 import pytest
 
@@ -48,6 +49,20 @@ class LedgerContract(PluginContract):
             ledger.save(a_run(run_id, employee))
         assert [run.id for run in ledger.newest(None, 2)] == ["a", "c"]
         assert [run.id for run in ledger.newest("ada", 10)] == ["a", "b"]
+
+    def test_of_several_swaps_at_once_exactly_one_succeeds(self, open_ledger: Open) -> None:
+        open_ledger().save(old := a_run("r1"))
+        open_ledger().save_receipt("r1", a_receipt(1))
+        together = Barrier(4)
+
+        def swap(answer: str) -> bool:
+            ledger = open_ledger()
+            together.wait()
+            return ledger.swap(old, replace(old, answer=answer))
+
+        with ThreadPoolExecutor(4) as pool:
+            (winner,) = compress("abcd", pool.map(swap, "abcd"))
+        assert open_ledger().get("r1") == replace(old, answer=winner, receipts=(a_receipt(1),))
 
     def test_a_scan_gives_each_run_once_while_runs_are_saved(self, open_ledger: Open) -> None:
         ledger, ids, scanned = open_ledger(), ["b", "c", "a"], []

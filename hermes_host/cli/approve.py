@@ -1,0 +1,27 @@
+"""`hermes approve`."""
+
+from functools import partial
+
+import click
+
+from ..host import Host
+from .console import Console
+from .session import call_option, reports
+from .watching import watch
+
+
+@click.command("approve")
+@click.argument("run_id", metavar="RUN")
+@call_option
+@reports
+def command(host: Host, console: Console, run_id: str, call: int | None) -> int:
+    """Run the call that a run waits on, and let the turn go on.
+
+    `hermes log show RUN` shows the call. It is run once, and only if what it would change is still
+    as it was. The turn goes on online, as it began.
+
+    \b
+    Example:
+      hermes approve 5d0c1e7a92b4
+    """
+    return watch(console, partial(host.approve, run_id, call=call))

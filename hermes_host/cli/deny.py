@@ -1,0 +1,27 @@
+"""`hermes deny`."""
+
+from functools import partial
+
+import click
+
+from ..host import Host
+from .console import Console
+from .session import call_option, reports
+from .watching import watch
+
+
+@click.command("deny")
+@click.argument("run_id", metavar="RUN")
+@click.option("--reason", default="", metavar="TEXT", help="What to tell the model.")
+@call_option
+@reports
+def command(host: Host, console: Console, run_id: str, reason: str, call: int | None) -> int:
+    """Refuse the call that a run waits on, and let the turn go on.
+
+    The model is told, and the turn goes on online, as it began.
+
+    \b
+    Example:
+      hermes deny 5d0c1e7a92b4 --reason "Ask for the version first."
+    """
+    return watch(console, partial(host.deny, run_id, reason, call=call))

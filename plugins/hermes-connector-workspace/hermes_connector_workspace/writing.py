@@ -1,0 +1,125 @@
+"""The tools that change files. Each works out the whole new file, and then replaces the old."""
+
+import os
+from codecs import BOM_UTF8
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from threading import Lock
+
+from hermes_hookspecs import Change, HermesError, Tool, ToolResult, Workspace
+from hermes_hookspecs.support.files import write_atomically
+from hermes_hookspecs.support.tools import tool
+
+from .content import MAX_BYTES
+from .tree import Tree
+
+REDACTED = "[redacted]"
+_BOM = BOM_UTF8.decode()
+_one_at_a_time = Lock()  # delegates work side by side, and no edit may undo another
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """A file as it is, and as it would be."""
+
+    path: Path
+    label: str
+    before: str | None
+    after: str
+
+    def change(self) -> Change:
+        from difflib import unified_diff
+
+        names = "/dev/null" if self.before is None else self.label, self.label
+        lines = unified_diff(_lines(self.before or ""), _lines(self.after), *names)
+        diff = "".join(each if each[-1] == "\n" else f"{each}\n\\ No newline\n" for each in lines)
+        return Change(diff, sha256(repr((self.path, self.before)).encode()).hexdigest())
+
+    def apply(self, verb: str) -> ToolResult:
+        if self.after != self.before:
+            write_atomically(self.path, self.after.encode(), new_mode=0o666)
+        lines = len(_lines(self.after))
+        return ToolResult(f"{verb}; it has {lines} line{'s' * (lines != 1)}", opened=(self.label,))
+
+
+def writing_tools(workspace: Workspace) -> list[Tool]:
+    def write(path: str, content: str) -> ToolResult:
+        """Create a text file, or replace all of one."""
+        with _one_at_a_time:
+            return _written(workspace, path, content).apply("written")
+
+    def edit(path: str, old: str, new: str) -> ToolResult:
+        """Replace the text `old`, which must occur exactly once in the file, with `new`."""
+        with _one_at_a_time:
+            return _edited(workspace, path, old, new).apply("edited")
+
+    return [
+        tool(write, effect="write", preview=lambda **call: _written(workspace, **call).change()),
+        tool(edit, effect="write", preview=lambda **call: _edited(workspace, **call).change()),
+    ]
+
+
+def _written(workspace: Workspace, path: str, content: str) -> Rewrite:
+    real, label, before = _opened(workspace, path)
+    if before is not None:
+        if content.count(REDACTED) > before.count(REDACTED):
+            raise HermesError(f"that would put {REDACTED} in the place of a secret; edit around it")
+        bom = _BOM * before.startswith(_BOM)
+        content = bom + _with_endings_of(before, content.removeprefix(_BOM))
+    return Rewrite(real, label, before, content)
+
+
+def _edited(workspace: Workspace, path: str, old: str, new: str) -> Rewrite:
+    real, label, before = _opened(workspace, path)
+    if before is None:
+        raise HermesError("no such file")
+    # The model sees plain newlines, whatever the file has. Only the match is touched.
+    plain, old = before.replace("\r\n", "\n"), old.replace("\r\n", "\n")
+    start = plain.find(old) if old else -1
+    if start < 0:
+        raise HermesError("`old` is not in the file; copy it exactly, without line numbers")
+    if plain.find(old, start + 1) >= 0:
+        raise HermesError("`old` occurs more than once; give more of the text around it")
+    start, end = (_offset(before, plain, each) for each in (start, start + len(old)))
+    after = before[:start] + _with_endings_of(before, new) + before[end:]
+    return Rewrite(real, label, before, after)
+
+
+def _opened(workspace: Workspace, path: str) -> tuple[Path, str, str | None]:
+    """Return its real path, its name for the model, and its text if it exists."""
+    real, tree = workspace.resolve_for_writing(path), Tree(workspace)
+    tree.admit(path, must_exist=False)  # what may not be read may not be written either
+    if real.is_dir() or path.endswith("/"):
+        raise HermesError("that is a folder")
+    if not real.exists():
+        return real, tree.label(real), None
+    if not real.stat().st_mode & 0o222 or not os.access(real, os.W_OK):
+        raise HermesError("that file is read-only")
+    if real.stat().st_size > MAX_BYTES:
+        raise HermesError(f"that file is larger than the limit of {MAX_BYTES:,} bytes")
+    try:
+        text = real.read_bytes().decode()
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise HermesError("that file is not UTF-8 text")
+    return real, tree.label(real), text
+
+
+def _with_endings_of(file: str, text: str) -> str:
+    if "\n" not in file:
+        return text
+    ending = "\r\n" if file.count("\r\n") * 2 > file.count("\n") else "\n"
+    return text.replace("\r\n", "\n").replace("\n", ending)
+
+
+def _offset(file: str, plain: str, offset: int) -> int:
+    """Return where a place in the file's plain form lies in the file itself."""
+    rest = file.split("\n", plain.count("\n", 0, offset))[-1]
+    return len(file) - len(rest) + offset - plain.rfind("\n", 0, offset) - 1
+
+
+def _lines(text: str) -> list[str]:
+    *whole, last = text.split("\n")
+    return [f"{line}\n" for line in whole] + [last] * bool(last)
