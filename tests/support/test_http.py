@@ -8,6 +8,7 @@ import pytest
 
 from hermes_hookspecs import BrokenStream, HermesError
 from hermes_hookspecs.support.http import Client, Complaint, HttpError
+from hermes_hookspecs.testing.model import ScriptedModel
 
 AT_ONCE = {"retry-after-ms": "0"}
 KEY = "a-made-up-key-for-tests"
@@ -105,6 +106,20 @@ def test_netrc_does_not_replace_the_key(model, tmp_path):
     assert model.requests[0].headers["authorization"] == f"Bearer {KEY}"
 
 
+def test_a_direct_client_passes_the_proxy_by(model, monkeypatch):
+    with ScriptedModel() as proxy:
+        monkeypatch.setenv("HTTP_PROXY", proxy.url)
+        assert b"message_stop" in post(model.reply("hi"), Client({}, direct=True))
+        assert proxy.connections == 0
+
+
+def test_an_error_carries_the_headers_of_its_answer(model):
+    model.fail(403, headers={"X-RateLimit-Remaining": "0"})
+    with pytest.raises(HttpError) as raised:
+        post(model)
+    assert raised.value.headers["x-ratelimit-remaining"] == "0"
+
+
 def test_a_header_that_cannot_be_sent_is_not_quoted(model):
     with pytest.raises(HermesError, match="stray character") as raised:
         post(model, Client({"authorization": f"Bearer {KEY}\nmore"}))
@@ -166,6 +181,7 @@ def test_an_error_that_is_not_json_is_shown_on_one_line():
         {"object": "error", "message": "why"},
         {"detail": "why"},
         {"error": {"message": "Provider returned error", "metadata": {"raw": "why"}}},
+        {"message": "Validation Failed", "errors": [{"field": "why", "code": "invalid"}]},
         ["why"],
     ],
 )

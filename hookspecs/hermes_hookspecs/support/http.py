@@ -48,16 +48,21 @@ class Complaint:
         metadata = error.get("metadata")  # OpenRouter puts the upstream service's words here
         if isinstance(metadata, dict) and metadata.get("raw"):
             message += f": {metadata['raw']}"
+        if error.get("message") and error.get("errors"):  # GitHub says here which field was wrong
+            message += f": {json.dumps(error['errors'], ensure_ascii=False)}"
         return cls(tuple(code for code in codes if code != "error"), message)
 
 
 class HttpError(HermesError):
     """The server answered with a status other than 2xx, and retrying did not or would not help."""
 
-    def __init__(self, text: str, status: int, complaint: Complaint) -> None:
+    def __init__(
+        self, text: str, status: int, complaint: Complaint, headers: Mapping[str, str] | None = None
+    ) -> None:
         super().__init__(text)
         self.status = status
         self.complaint = complaint
+        self.headers = headers or {}
 
 
 class Response:
@@ -135,11 +140,13 @@ class Client:
     """Sends requests with the same headers over a kept connection. No error shows `secret`.
 
     Redirects are errors: following one could turn a POST into a GET, or carry the secret elsewhere.
+    A `direct` client uses no proxy, which could read the secret in plain http.
     """
 
-    def __init__(self, headers: Mapping[str, str], secret: str = "") -> None:
+    def __init__(self, headers: Mapping[str, str], secret: str = "", direct: bool = False) -> None:
         self._headers = {"user-agent": "hermes-host", **headers}
         self._secret = secret
+        self._direct = direct
 
     @contextmanager
     def open(
@@ -160,7 +167,7 @@ class Client:
                 complaint = response.complaint()
             if attempt == retries or not _worth_retrying(response, complaint):
                 raise self._error(url, response, complaint)
-            wait = _asked_wait(response.headers)
+            wait = asked_wait(response.headers)
             if wait is None:
                 wait = FIRST_WAIT_SECONDS * 2**attempt * random.uniform(0.75, 1)
             if wait > min(MAX_WAIT_SECONDS, deadline - time.monotonic()):
@@ -198,6 +205,8 @@ class Client:
             # leaves out what the session would add: redirects, cookies and ~/.netrc.
             request = requests.Request(method, url, headers, data=data).prepare()
             options = self._session.merge_environment_settings(url, {}, True, None, None)
+            if self._direct:
+                options["proxies"] = {}
             response = self._session.get_adapter(url).send(request, timeout=timeout, **options)
         except requests.ReadTimeout:
             raise _too_slow(url) from None
@@ -228,7 +237,7 @@ class Client:
         if location := response.headers.get("location"):
             words = f"a redirect to {location}, which is never followed"
         text = f"{url} answered {response.status}: {self.quote(words)}{advice}"
-        return HttpError(text, response.status, complaint)
+        return HttpError(text, response.status, complaint, response.headers)
 
 
 def is_transient(status: int) -> bool:
@@ -247,7 +256,8 @@ def _worth_retrying(response: Response, complaint: Complaint) -> bool:
     return advice == "true" if advice in ("true", "false") else is_transient(response.status)
 
 
-def _asked_wait(headers: Mapping[str, str]) -> float | None:
+def asked_wait(headers: Mapping[str, str]) -> float | None:
+    """Return the seconds that a server asks to be left alone for, if it names any."""
     from email.utils import mktime_tz, parsedate_tz
 
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
