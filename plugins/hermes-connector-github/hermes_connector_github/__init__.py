@@ -1,1 +1,45 @@
-"""Issues, pull requests and files of one GitHub repository."""
+"""Issues, pull requests and files of one GitHub repository.
+
+settings, origin   which repository, and with which token
+reading, writing   the tools
+showing, paths     what the model is shown, and what it is not
+github, gitea      the requests; gitea.py holds only what differs
+records            the replies, typed
+api                paging, rate limits and errors
+"""
+
+import time
+
+from pydantic import BaseModel
+
+from hermes_hookspecs import Connector, Workspace, hookimpl
+
+from .api import Api, Clock
+from .gitea import Gitea
+from .github import GitHub
+from .origin import origin_repository
+from .reading import reading_tools
+from .settings import Settings
+from .writing import writing_tools
+
+HERMES_CONTRACT = 1
+
+
+@hookimpl
+def hermes_settings() -> type[BaseModel]:
+    return Settings
+
+
+@hookimpl
+def hermes_connector(name: str, workspace: Workspace, settings: Settings) -> Connector:
+    return connector(name, workspace, settings, time)
+
+
+def connector(name: str, workspace: Workspace, settings: Settings, clock: Clock) -> Connector:
+    """Bind the tools to one repository. Nothing is sent until one of them is called."""
+    token = settings.token(name)
+    repository = settings.repository or origin_repository(workspace.root, settings.base_url, name)
+    kind = Gitea if settings.base_url.endswith("/api/v1") else GitHub
+    api = Api(settings.base_url, token, settings.token_env, kind.WRITE_PAUSE_SECONDS, clock)
+    forge = kind(api, repository)
+    return Connector([*reading_tools(forge, workspace), *writing_tools(forge)])

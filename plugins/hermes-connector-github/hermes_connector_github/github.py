@@ -1,0 +1,235 @@
+"""One repository on GitHub. Every request is made here, and names no other."""
+
+import re
+from base64 import b64decode
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from hermes_hookspecs import HermesError
+from hermes_hookspecs.support.http import HttpError
+
+from . import records
+from .api import Api, Moved, OutcomeUnknown
+from .records import Check, Commit, Entry, FileChange, Issue, Label, Post, Pull, parse
+
+T = TypeVar("T")
+P = TypeVar("P", bound=Post)
+
+_MOST_MATCHES = 1000
+_NEWEST = 30  # a new issue or pull request is sought among so many
+
+
+class GitHub:
+    PAGE_SIZE = "per_page"
+    WRITE_PAUSE_SECONDS = 1
+
+    def __init__(self, api: Api, name: str) -> None:
+        self._api = api
+        self._name = name
+        self._unsure: dict[str, set[int]] = {}  # for a write of unknown outcome, the ids before it
+
+    @cached_property
+    def repository(self) -> records.Repository:
+        """The repository under its present name. Only this follows a redirect, for a renaming."""
+        try:
+            body = self._api.read(f"repos/{self._name}")
+        except Moved as moved:
+            path = moved.location.removeprefix(f"{self._api.base_url}/")
+            if not re.fullmatch(r"repositories/\d+|repos/[\w.-]+/[\w.-]+", path):
+                raise HermesError("the forge redirects elsewhere; check base_url") from None
+            body = self._api.read(path)
+        except HttpError as error:
+            if error.status != 404:
+                raise
+            raise HermesError(f"{error}; check repository, base_url and the token") from None
+        return parse(records.Repository, body)
+
+    # Issues and pull requests
+
+    def issues(self, words: str, pulls: bool, state: str, labels: Sequence[str]) -> Iterator[Issue]:
+        """Yield at least those that match, newest first. The caller sifts by kind and label."""
+        if words:
+            return self._search(words, pulls, state, labels)
+        if pulls and not labels:
+            return self._each(Issue, "pulls", state=state)
+        return self._each(Issue, "issues", state=state, labels=",".join(labels))
+
+    def issue(self, number: int) -> Issue:
+        issue = self._one(Issue, f"issues/{number}")
+        return self._one(Pull, f"pulls/{number}") if issue.is_pull else issue
+
+    def pull(self, number: int) -> Pull:
+        if not isinstance(issue := self.issue(number), Pull):
+            raise HermesError("that is an issue, not a pull request")
+        return issue
+
+    def discussion(self, issue: Issue) -> list[Post]:
+        """Return the comments, and a pull request's reviews, oldest first."""
+        posts = list(self._each(Post, f"issues/{issue.number}/comments"))
+        if issue.is_pull:
+            reviews = self._each(Post, f"pulls/{issue.number}/reviews")
+            sent = [each for each in reviews if each.state not in ("PENDING", "REQUEST_REVIEW")]
+            posts += [*sent, *self._line_comments(issue.number, sent)]
+        return sorted(posts, key=lambda post: post.at)
+
+    def pull_changes(self, number: int) -> Iterator[FileChange]:
+        return self._each(FileChange, f"pulls/{number}/files")
+
+    def checks(self, sha: str) -> Iterator[Check]:
+        for page in self._pages(records.Checks, f"commits/{sha}/status"):
+            yield from page.items
+        yield from self._check_runs(sha)
+
+    def labels(self) -> list[Label]:
+        return list(self._each(Label, "labels"))
+
+    # Files and commits. A ref goes only into a query, where it cannot change the endpoint.
+
+    def commits(self, ref: str, path: str = "") -> Iterator[Commit]:
+        return self._each(Commit, "commits", sha=ref, path=path)
+
+    def commit(self, ref: str) -> Commit:
+        for commit in self._one(list[Commit], "commits", sha=ref, **{self.PAGE_SIZE: 1}):
+            return commit
+        raise HermesError("there is no such commit")
+
+    def commit_changes(self, sha: str) -> Iterator[FileChange]:
+        for page in self._pages(records.CommitChanges, f"commits/{sha}"):
+            yield from page.files
+
+    def folder(self, path: str, ref: str) -> list[Entry]:
+        try:
+            return self._one(list[Entry], f"contents/{quote(path)}", ref=ref)
+        except records.Unexpected:
+            raise HermesError("that path does not lead through a folder") from None
+
+    def content(self, file: Entry) -> bytes:
+        # By hash, since asking by path would follow a link, perhaps to a secret.
+        return b64decode(self._one(records.Blob, f"git/blobs/{file.sha}").content)
+
+    # Writes
+
+    def create_issue(self, title: str, body: str, labels: Sequence[Label]) -> Issue:
+        fields = {"title": title, "body": body, "labels": [self._key(each) for each in labels]}
+        return self._create(Issue, "issues", fields, _NEWEST)
+
+    def open_pull(self, title: str, body: str, head: str, base: str, draft: bool) -> Pull:
+        fields = {"title": title, "body": body, "head": head, "base": base, "draft": draft}
+        return self._create(Pull, "pulls", fields, _NEWEST)
+
+    def comment(self, issue: Issue, body: str) -> Post:
+        return self._create(Post, f"issues/{issue.number}/comments", {"body": body})
+
+    def review(self, pull: Pull, body: str, request_changes: bool) -> Post:
+        event = "REQUEST_CHANGES" if request_changes else "COMMENT"
+        fields = {"body": body, "event": event, "commit_id": pull.head_sha}
+        return self._create(Post, f"pulls/{pull.number}/reviews", fields)
+
+    def close(self, issue: Issue, reason: str) -> None:
+        fields = {"state": "closed"} | ({} if issue.is_pull else {"state_reason": reason})
+        self._change(issue, "PATCH", "", fields, lambda now: now.state == "closed")
+
+    def add_labels(self, issue: Issue, labels: Sequence[Label]) -> None:
+        fields = {"labels": [self._key(each) for each in labels]}
+        self._change(issue, "POST", "/labels", fields, lambda now: {*labels} <= {*now.labels})
+
+    def remove_label(self, issue: Issue, label: Label) -> None:
+        path = f"/labels/{quote(str(self._key(label)), safe='')}"
+        self._change(issue, "DELETE", path, None, lambda now: label not in now.labels)
+
+    # What Gitea does otherwise
+
+    def _key(self, label: Label) -> str | int:
+        return label.name
+
+    def _line_comments(self, number: int, reviews: Sequence[Post]) -> Iterable[Post]:
+        return self._each(Post, f"pulls/{number}/comments")
+
+    def _check_runs(self, sha: str) -> Iterator[Check]:
+        try:
+            for page in self._pages(records.Checks, f"commits/{sha}/check-runs"):
+                yield from page.items
+        except HttpError as error:
+            if error.status != 403:
+                raise
+            why = "the token may not read them"
+            yield Check.model_validate(
+                {"name": "check runs", "state": "unknown", "description": why}
+            )
+
+    def _search(
+        self, words: str, pulls: bool, state: str, labels: Sequence[str]
+    ) -> Iterator[Issue]:
+        name = self.repository.full_name
+        terms = [f"repo:{name}", "is:pull-request" if pulls else "is:issue"]
+        terms += [f"state:{state}"] if state != "all" else []
+        # In quotes, `repo:` and `OR` are only words.
+        terms += [f'"{word}"' for word in re.findall(r'[^\s"\\]+', words)]
+        terms += [f'label:"{each}"' for each in labels if not re.search(r'["\\]', each)]
+        query = " ".join(terms)
+        for body in self._api.pages(["search/issues"], q=query, sort="created", per_page=100):
+            page = parse(records.Matches, body)
+            if page.incomplete_results:
+                raise HermesError("the search timed out; try again, or with rarer words")
+            yield from (m for m in page.items if m.repository_url.endswith(f"/repos/{name}"))
+        if page.total_count > _MOST_MATCHES:
+            raise HermesError(f"a search ends after {_MOST_MATCHES} matches; use more words")
+
+    # Requests below the repository's address
+
+    def _path(self, path: str) -> str:
+        return f"repos/{self.repository.full_name}/{path}"
+
+    def _one(self, kind: type[T], path: str, /, **query: object) -> T:
+        return parse(kind, self._api.read(self._path(path), **query))
+
+    def _pages(self, kind: type[T], path: str, /, **query: object) -> Iterator[T]:
+        paths = [self._path(path), f"repositories/{self.repository.id}/{path}"]
+        for body in self._api.pages(paths, **query, **{self.PAGE_SIZE: 100}):
+            yield parse(kind, body)
+
+    def _each(self, kind: type[T], path: str, /, **query: object) -> Iterator[T]:
+        for page in self._pages(list[kind], path, **query):  # type: ignore[valid-type]
+            yield from page
+
+    def _create(
+        self, kind: type[P], path: str, fields: dict[str, Any], newest: int | None = None
+    ) -> P:
+        """Post something once. If the answer is lost, look for a new post with the same words."""
+
+        def listed() -> list[P]:
+            return list(islice(self._each(kind, path), newest))
+
+        def arrived(posts: list[P]) -> P | None:
+            words = (fields.get("title", "").split(), fields["body"].split())
+            new = (post for post in posts if post.id not in before)
+            return next((p for p in new if (p.title.split(), p.body.split()) == words), None)
+
+        posts, request = listed(), repr((path, fields))
+        before = self._unsure.pop(request, {post.id for post in posts})
+        if late := arrived(posts):  # the model repeats a call that did take effect
+            return late
+        try:
+            return parse(kind, self._api.write("POST", self._path(path), fields))
+        except (OutcomeUnknown, records.Unexpected) as error:
+            with suppress(HermesError):
+                if post := arrived(listed()):
+                    return post
+            self._unsure[request] = before
+            raise error if isinstance(error, OutcomeUnknown) else OutcomeUnknown(error) from None
+
+    def _change(
+        self, issue: Issue, method: str, path: str, fields: Any, is_done: Callable[[Issue], bool]
+    ) -> None:
+        """Change an issue. If the answer is lost, see whether it has changed."""
+        try:
+            self._api.write(method, self._path(f"issues/{issue.number}{path}"), fields)
+        except OutcomeUnknown:
+            with suppress(HermesError):
+                if is_done(self.issue(issue.number)):
+                    return
+            raise

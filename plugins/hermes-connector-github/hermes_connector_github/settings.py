@@ -1,0 +1,76 @@
+"""The table `[connectors.github]`."""
+
+import os
+import re
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from hermes_hookspecs import Unavailable
+
+GITHUB_API = "https://api.github.com"
+REPOSITORY = re.compile(r"\w[\w.-]*/(?!\.\.?\Z)[\w.-]+", re.ASCII)
+
+
+class Settings(BaseModel):
+    # A wrong value may be a token, pasted in the wrong place.
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
+
+    repository: str | None = Field(
+        default=None, description="owner/name. By default, the workspace's origin."
+    )
+    token_env: str = Field(
+        default="GITHUB_TOKEN", description="The environment variable that holds the token."
+    )
+    base_url: str = Field(
+        default=GITHUB_API, description="The API's address. One that ends in /api/v1 is Gitea's."
+    )
+
+    def token(self, table: str) -> str:
+        """Return the token, or raise `Unavailable`."""
+        # GitHub's usual token must not go unasked to a second forge.
+        is_second_forge = table != "github" and self.base_url != GITHUB_API
+        if is_second_forge and "token_env" not in self.model_fields_set:
+            raise Unavailable(f"set token_env under [connectors.{table}]")
+        token = os.environ.get(self.token_env, "").strip()
+        if not token:
+            raise Unavailable(f"set {self.token_env} to an access token for the repository")
+        if not re.fullmatch(r"[!-~]+", token):
+            raise Unavailable(f"{self.token_env} holds a character that no token has; set it again")
+        return token
+
+    @field_validator("repository")
+    @classmethod
+    def _check_repository(cls, name: str | None) -> str | None:
+        if name is not None and not REPOSITORY.fullmatch(name):
+            raise ValueError("must be owner/name")
+        return name
+
+    @field_validator("token_env")
+    @classmethod
+    def _check_token_env(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):  # a token has small letters
+            raise ValueError("must name an environment variable in capitals, not hold the token")
+        return name
+
+    @field_validator("base_url")
+    @classmethod
+    def _check_base_url(cls, url: str) -> str:
+        if not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/[\w./~-]*)?", url, re.A):
+            raise ValueError(f"must be an address such as {GITHUB_API}, with no login or query")
+        parts = urlsplit(url)
+        if parts.port == 0:  # reading it also refuses one that is too high
+            raise ValueError("has no valid port")
+        if parts.hostname in ("github.com", "www.github.com"):
+            raise ValueError(f"must be the API's address, {GITHUB_API}")
+        if parts.scheme == "http" and not _is_loopback(parts.hostname or ""):
+            raise ValueError("must be https, since http would expose the token on the network")
+        return url.rstrip("/")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
