@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import calls
 import imports
 import turns
 import workspace
@@ -14,6 +15,7 @@ SECTIONS = {
     "plugins": turns.measure_plugins,
     "import": imports.measure,
     "gigabyte": imports.measure_growth,
+    "calls": calls.measure,
     "workspace": workspace.measure,
 }
 

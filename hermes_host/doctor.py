@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hermes_hookspecs import HermesError, Message, Request
+from hermes_hookspecs import Confinement, HermesError, Message, Request, Unavailable
 
 from .finding import Finding, Level
 from .memory.memory import Memory
 from .memory.stores import default_plugin
 from .plugins.plugin import KINDS, SUBSTORE
+from .sandbox.shell import choose_sandbox
 from .turn.models import available_models, how_to_choose
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ def examine(host: Host, online: bool) -> list[Finding]:
         "employees": _employees(host, online),
         "skills": _skills(host),
         "models": _models(host, online),
+        "sandbox": _sandbox(host),
         "memory": _memory(host),
         "ledger": _ledger(host),
     }
@@ -71,8 +74,6 @@ def _configuration(host: Host) -> Report:
     for entry in host.config.disabled_plugins:
         if not any(plugin.answers_to(entry) for plugin in host.registry.plugins):
             yield "warning", f"disabled_plugins: '{entry}' is not installed; take it out"
-    if host.config.sandbox:
-        yield "warning", "sandbox has no effect, since no tool runs commands; take it out"
     yield "ok", f"{host.config_path}{'' if host.config_path.exists() else ' is not needed yet'}"
 
 
@@ -128,6 +129,15 @@ def _models(host: Host, online: bool) -> Report:
                 yield "error", f"{model.name}: {error}"
         else:
             yield "ok", f"{model.name} has its settings; --online would try it"
+
+
+def _sandbox(host: Host) -> Report:
+    try:
+        plugin, _ = choose_sandbox(host, Confinement(Path("/"), {}))
+    except Unavailable as error:
+        yield "error" if host.config.sandbox else "warning", f"no employee has a shell: {error}"
+    else:
+        yield "ok", f"{plugin.name} works"
 
 
 def _memory(host: Host) -> Report:

@@ -11,6 +11,7 @@ from hermes_hookspecs import HermesError, InvalidInput
 
 from ..finding import Finding
 from ..memory.shown import MEMORY_TOOLS
+from ..sandbox.shell import narrower
 from ..spelling import suggestion
 from ..turn.models import open_model
 from ..turn.toolbox import DELEGATE
@@ -36,6 +37,9 @@ def check_employee(host: Host, reference: Reference) -> list[Finding]:
     links = link_connectors(host, employee, workspace, host.warn, None)
     errors = [*_unbound(host, employee, links), *_unknown_tools(employee, links)]
     warnings = [*_models(host, employee), *idle_keys(employee), *_unseen(employee)]
+    if any(tool.check for link in links for tool in link.tools):
+        fault = "is not a whole folder, so the shell cannot write there; the other tools can"
+        warnings += [("permissions.paths", f"'{each}' {fault}") for each in narrower(workspace)]
     for name in employee.skills:
         faults: list[str] = []
         loads = host.skills.bind([name], faults.append)

@@ -84,7 +84,9 @@ class Delegation:
 
     def _outcome(self, child: Callable[[], Order], waiting: Run | None = None) -> Outcome:
         try:
-            return _outcome_of(self.take_turn(replace(child(), parent=self.as_parent)))
+            order = replace(child(), parent=self.as_parent)
+            order.workspace.protected += self.order.workspace.protected
+            return _outcome_of(self.take_turn(order))
         except HermesError as error:
             if waiting is None:
                 return Outcome.of_error(error)

@@ -1,5 +1,6 @@
 def levels(outcome):
-    return {(each["subject"], each["level"]) for each in outcome.json if each["level"] != "ok"}
+    found = {(each["subject"], each["level"]) for each in outcome.json if each["level"] != "ok"}
+    return found - {("sandbox", "warning")}  # this machine need not have one
 
 
 def test_a_sound_installation_is_checked_without_a_call_a_write_or_a_key_shown(hermes, monkeypatch):
@@ -8,7 +9,7 @@ def test_a_sound_installation_is_checked_without_a_call_a_write_or_a_key_shown(h
     hermes.configure(providers={"scripted": {"api_key_env": "MY_KEY"}})
     before = hermes.files()
     outcome = hermes.command("doctor", "--json")
-    assert (outcome.exit_code, levels(outcome), len(outcome.json)) == (0, set(), 8)
+    assert (outcome.exit_code, levels(outcome), len(outcome.json)) == (0, set(), 9)
     assert (model.requests, hermes.files(), key in outcome.stdout) == ([], before, False)
 
 
@@ -34,3 +35,9 @@ def test_online_it_really_asks_the_model(hermes):
     hermes.model.reply("ok").fail(401, "wrong key")
     found = [[f for f in hermes.host().doctor(online=True) if f.subject == "models"] for _ in "12"]
     assert [finding.level for (finding,) in found] == ["ok", "error"]
+
+
+def test_a_sandbox_that_is_named_must_work(hermes):
+    hermes.configure(sandbox="buble-wrap")
+    (finding,) = [each for each in hermes.host().doctor() if each.subject == "sandbox"]
+    assert (finding.level, "did you mean 'bubblewrap'" in finding.text) == ("error", True)

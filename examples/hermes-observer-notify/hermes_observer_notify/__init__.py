@@ -25,7 +25,7 @@ class Settings(BaseModel):
         ["notify-send", "Hermes"], min_length=1, description="The message is its last argument."
     )
     statuses: list[RunStatus] = Field(
-        ["unverified", "stopped", "failed"], description="The endings to report."
+        ["waiting", "unverified", "stopped", "failed"], description="The endings to report."
     )
 
 

@@ -1,6 +1,8 @@
 import pytest
 
 from hermes_connector_workspace import hermes_connector
+from hermes_host import Host
+from hermes_host.sandbox.shell import ConfinedShell
 from hermes_host.workspace import Folder
 
 
@@ -25,7 +27,8 @@ def write(root):
 @pytest.fixture
 def call(root):
     def call(verb, workspace=root, **arguments):
-        tools = hermes_connector(Folder(workspace, home=root / "data/home")).tools
+        folder = Folder(workspace, home := root / "data/home")
+        tools = hermes_connector(folder, ConfinedShell(Host(home), folder)).tools
         return {each.name: each for each in tools}[verb].run(arguments)
 
     return call
