@@ -82,7 +82,7 @@ def _children(workspace: Folder, folder: Path) -> list[Path]:
 
 def _is_usable(workspace: Folder, path: Path) -> bool:
     try:
-        if workspace.resolve_for_writing(str(path)) != path:  # a link is on its way
+        if workspace.resolve(str(path)) != path:  # a link is on its way
             return False
     except Denied:
         return False

@@ -40,11 +40,13 @@ def failures(tmp_path_factory):
     return re.findall(r"FAILED hermes-\w+-n(\d+)/\S+::(\w+)", output)
 
 
-def test_each_break_fails_the_test_that_checks_it(failures):
+def test_each_break_fails_the_test_that_checks_it(hermes, failures):
+    (bubblewrap,) = hermes.host().plugins.check("sandbox:bubblewrap")  # that scaffold needs it
     uncaught = [
         (kind, words)
         for number, (kind, words, *_) in enumerate(BREAKS)
         if not any(int(n) == number and words in test for n, test in failures)
+        and (kind != "sandbox" or bubblewrap.level == "ok")
     ]
     assert uncaught == []
 

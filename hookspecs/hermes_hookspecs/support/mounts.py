@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from glob import glob
@@ -34,30 +34,29 @@ class Layout:
 
 def lay_out(confinement: Confinement) -> Layout:
     """Work out the fewest mounts that enforce it."""
-    readable = [*_system(), *filter(os.path.exists, map(str, confinement.readable))]
+    system, system_links = _system()
+    given, given_links = _followed(map(str, confinement.readable))
+    readable = system | given
     writable, protected, hidden = (
         {os.path.realpath(path) for path in paths if os.path.exists(path)}
         for paths in (confinement.writable, confinement.protected, confinement.hidden)
     )
-    real = {path: os.path.realpath(path) for path in readable}
     writable = {path for path in writable if protected.isdisjoint(_upwards(path))}
     # Which paths, what they get, and what they must lie in for that to change anything.
     rules: list[tuple[set[str], Access, set[Access | None]]] = [
-        (set(real.values()), "read", {None, "hide"}),
+        (readable, "read", {None, "hide"}),
         (writable, "write", {None, "hide", "read"}),
         (protected, "read", {"write"}),
         (hidden, "hide", {"read", "write"}),
     ]
     mounts: dict[str, Access] = {}
-    for path in sorted({*real.values(), *writable, *protected, *hidden}):
+    for path in sorted(readable | writable | protected | hidden):
         for paths, access, within in rules:
             if path in paths and _access(mounts, path) in within:
                 mounts[path] = access
     links = {
         place: target
-        for path in readable
-        if real[path] != path
-        for place, target in _links_on_the_way(path)
+        for place, target in (system_links | given_links).items()
         if _access(mounts, place) in (None, "hide")
     }
     return Layout(dict(sorted((_pins(mounts) | mounts).items())), links)
@@ -79,6 +78,13 @@ def _upwards(path: str) -> Iterator[str]:
         path = path.rpartition("/")[0]
 
 
+def _followed(paths: Iterable[str]) -> tuple[set[str], dict[str, str]]:
+    """Return where those that exist really are, and the links that lead there."""
+    real = {path: os.path.realpath(path) for path in paths if os.path.exists(path)}
+    links = (link for path in real if real[path] != path for link in _links_on_the_way(path))
+    return set(real.values()), dict(links)
+
+
 def _links_on_the_way(path: str) -> Iterator[tuple[str, str]]:
     for link in filter(os.path.islink, _upwards(path)):
         folder, target = os.path.realpath(os.path.dirname(link)), os.readlink(link)
@@ -87,6 +93,6 @@ def _links_on_the_way(path: str) -> Iterator[tuple[str, str]]:
 
 
 @cache
-def _system() -> list[str]:
+def _system() -> tuple[set[str], dict[str, str]]:
     patterns = (_SYSTEM + _MACOS * (sys.platform == "darwin")).split()
-    return [path for pattern in patterns for path in glob(pattern) if os.path.exists(path)]
+    return _followed(path for pattern in patterns for path in glob(pattern))

@@ -73,26 +73,23 @@ def holding(content: bytes) -> IO[bytes]:
 
 def trusted_path(confinement: Confinement) -> str:
     """Return PATH without the folders in which a command could have left a program."""
-    named = (Path(each) for each in os.get_exec_path() if os.path.isabs(each))
-    return os.pathsep.join(str(each) for each in named if _is_trusted(each, confinement))
+    return os.pathsep.join(each for each in os.get_exec_path() if _is_trusted(each, confinement))
 
 
 def find_program(name: str, confinement: Confinement) -> str | None:
     """Look a program up that will run outside the sandbox."""
-    for folder in trusted_path(confinement).split(os.pathsep):
-        if (found := shutil.which(name, path=folder)) and _is_trusted(Path(found), confinement):
+    for folder in os.get_exec_path():
+        found = shutil.which(name, path=folder)
+        if found and _is_trusted(folder, confinement) and _is_trusted(found, confinement):
             return os.path.realpath(found)
     return None
 
 
-def _is_trusted(path: Path, confinement: Confinement) -> bool:
-    # Also where only an earlier command, of another employee or project, was allowed to write.
-    places = [os.path.realpath(each) for each in (confinement.folder, *confinement.writable)]
-    return not os.path.exists(path.parent / "pyvenv.cfg") and not any(
-        each.is_relative_to(place)
-        for each in (path, Path(os.path.realpath(path)))
-        for place in places
-    )
+def _is_trusted(path: str, confinement: Confinement) -> bool:
+    # Not even where only an earlier command, of another employee or project, could write.
+    places = tuple(f"{os.path.realpath(p)}/" for p in {confinement.folder, *confinement.writable})
+    is_inside = any(f"{each}/".startswith(places) for each in (path, os.path.realpath(path)))
+    return os.path.isabs(path) and not is_inside and not os.path.exists(f"{path}/../pyvenv.cfg")
 
 
 class _Output:
@@ -150,6 +147,10 @@ def _follow(
             else:
                 output.read()
     finally:
+        if process.poll() is None and not output.announced:
+            # Half started, a sandbox may outlive its program. It then cannot announce, and ends.
+            process.stdout.close()
+            output.ended = True
         for number in (signal.SIGTERM, signal.SIGKILL):  # the first lets the sandbox tidy up
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, number)

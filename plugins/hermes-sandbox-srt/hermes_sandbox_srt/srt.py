@@ -106,8 +106,8 @@ def _start(
             folder, link, to = map(shlex.quote, (os.path.dirname(place), place, target))
             yield f"[ -e {link} ] || {{ mkdir -p {folder} && ln -s -- {to} {link}; }}"
     yield f"cd {shlex.quote(str(confinement.folder))}"
-    if confinement.hosts:
-        yield "unset NO_PROXY no_proxy"  # an allowed host may be on loopback
+    if any(host.startswith(("localhost", "127.", "[::1]")) for host in confinement.hosts):
+        yield "unset NO_PROXY no_proxy"  # only the proxy reaches the machine's own loopback
     variables = {"PATH": os.defpath, **confinement.environment, "HOME": scratch, "TMPDIR": scratch}
     yield from (f"export {shlex.quote(f'{name}={value}')}" for name, value in variables.items())
     yield f"exec {shlex.join(announced(command.arguments))}"

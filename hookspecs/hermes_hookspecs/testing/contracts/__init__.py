@@ -16,6 +16,7 @@ from .distiller import DistillerContract
 from .ledger import LedgerContract
 from .observer import ObserverContract
 from .provider import ProviderContract
+from .sandbox import SandboxContract
 from .skills import SkillsContract
 from .substore import SubstoreContract
 from .transcript import TranscriptContract
@@ -27,6 +28,7 @@ __all__ = [
     "LedgerContract",
     "ObserverContract",
     "ProviderContract",
+    "SandboxContract",
     "SkillsContract",
     "SubstoreContract",
     "TranscriptContract",
