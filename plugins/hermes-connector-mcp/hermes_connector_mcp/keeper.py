@@ -15,7 +15,7 @@ from contextlib import suppress
 from glob import glob
 from threading import Thread
 
-GRACE_SECONDS = 1.0
+GRACE_SECONDS = 0.5
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -23,19 +23,17 @@ def keep(lifeline: int, command: list[str]) -> int:
     """Return the server's exit status, as a shell would give it."""
     if sys.platform == "linux":  # A descendant that detaches then becomes our child, not init's.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         variables = json.loads(os.environ["VARIABLES"])
         server = subprocess.Popen(command, env=variables, start_new_session=True)
     except OSError as error:
         sys.exit(f"{command[0]} cannot be run: {error.strerror}")
-    try:
-        Thread(target=_stop_when_cut, args=(lifeline, server.pid), daemon=True).start()
-        while (ended := os.wait())[0] != server.pid:
-            pass
-    finally:
-        _signal_group(server.pid, signal.SIGKILL)
-        _kill_adopted()
+    signal.signal(signal.SIGTERM, lambda *given: _signal_group(server.pid, signal.SIGKILL))
+    Thread(target=_stop_when_cut, args=(lifeline, server.pid), daemon=True).start()
+    while (ended := os.wait())[0] != server.pid:  # adopted ones end here too
+        pass
+    _signal_group(server.pid, signal.SIGKILL)
+    _kill_adopted()
     status = os.waitstatus_to_exitcode(ended[1])
     return status if status >= 0 else 128 - status
 

@@ -89,7 +89,8 @@ async def _listen(process: Process, deliver: ObjectSendStream[Incoming], trouble
             tasks.cancel_scope.cancel()
         else:
             trouble.cause = FLOODED
-            process.terminate()
+            with suppress(ProcessLookupError):
+                process.terminate()
             tasks.cancel_scope.cancel()
 
 

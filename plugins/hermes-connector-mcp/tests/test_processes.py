@@ -52,12 +52,12 @@ def test_one_that_dies_at_the_start_is_unwired_with_its_last_words(why_unwired, 
 
 def test_one_that_hangs_at_the_start_is_killed(why_unwired, survivors):
     script = "trap '' TERM; echo [$$] > family; echo Log in first >&2; sleep 100"
-    reason = why_unwired(command=["sh", "-c", script], start_seconds=1.5)
-    assert "within start_seconds (1.5); its last output: Log in first" in reason
+    reason = why_unwired(command=["sh", "-c", script], start_seconds=1)
+    assert "within start_seconds (1); its last output: Log in first" in reason
     assert survivors() == []
 
 
-def test_a_call_that_hangs_fails_and_the_next_works(configure, connect):
+def test_a_call_that_hangs_fails_and_the_next_works(connect):
     with connect(call_seconds=0.7) as tools:
         with pytest.raises(HermesError, match=r"call_seconds \(0.7\); the call may still take"):
             tools["run"].run({"code": "hang()"})
@@ -84,6 +84,12 @@ def test_one_that_floods_is_cut_off(configure, receipts, survivors, piece):
 def test_only_the_end_of_standard_error_is_kept_and_no_half_of_a_key(why_unwired):
     reason = why_unwired({"start": "sys.exit('noise ' * 500_000 + 'Q' * 600 + ' word' * 100)"})
     assert reason.endswith("its last output: …" + " word" * 100)
+
+
+def test_a_key_that_it_prints_is_redacted(why_unwired, monkeypatch):
+    monkeypatch.setenv("DATABASE", "hunter2-hunter2")
+    script = {"start": "sys.exit('cannot use ' + os.environ['DATABASE'])"}
+    assert why_unwired(script, pass_env=["DATABASE"]).endswith("cannot use [redacted]")
 
 
 def test_leaving_ends_a_call_in_flight(hermes, connect, survivors):

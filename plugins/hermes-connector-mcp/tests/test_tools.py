@@ -92,6 +92,11 @@ def test_a_tool_that_cannot_be_used_says_why_and_costs_no_other(connect):
                 tools[name].run({})
 
 
+def test_the_host_reports_such_a_tool_as_unwired(why_unwired):
+    reason = why_unwired(listing({"name": "odd", "inputSchema": {"type": "array"}}))
+    assert reason == "the server's tool 'odd' has a broken schema: it does not describe an object"
+
+
 @pytest.mark.parametrize(
     ("schema", "right", "wrong"),
     [

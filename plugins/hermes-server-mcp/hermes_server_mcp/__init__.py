@@ -3,7 +3,8 @@
 import click
 
 from hermes_hookspecs import hookimpl
-from hermes_host import Host
+
+from .command import mcp
 
 HERMES_CONTRACT = 1
 
@@ -11,36 +12,3 @@ HERMES_CONTRACT = 1
 @hookimpl
 def hermes_command() -> click.Command:
     return mcp
-
-
-@click.group()
-def mcp() -> None:
-    """Serve an employee's memory and skills over MCP.
-
-    \b
-    Example:
-      hermes mcp serve reviewer
-    """
-
-
-@mcp.command()
-@click.argument("employee")
-@click.option("--home", metavar="DIR", help="Where Hermes keeps its files.")
-@click.pass_obj
-def serve(host: Host, employee: str, home: str | None) -> None:
-    """Let an MCP client read what EMPLOYEE binds: its memory and its skills.
-
-    The client starts this command, and speaks to it on standard input and output. It can add
-    and change nothing.
-
-    \b
-    Example, to register it with Claude Code:
-      claude mcp add hermes -- hermes-host mcp serve reviewer
-    """
-    from .library import Library
-
-    library = Library(home or host.home, employee, host.warn)
-
-    from .server import serve_stdio  # last, since the SDK takes half a second to import
-
-    serve_stdio(library)

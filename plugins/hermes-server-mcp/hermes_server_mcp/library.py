@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from hermes_hookspecs import HermesError, InvalidInput, Skill, Tool, ToolResult
@@ -21,13 +22,14 @@ class Library:
     ) -> None:
         self._host = Host(home, warn=self._note)
         self._employee = employee
+        self._config: bytes | None = None
         self._warn = warn
         self._warned: set[str] = set()
         self._warnings = 0
         self.employee_id = self._host.employees.get(employee).id
 
     def skills(self) -> list[Skill]:
-        self._host.reload()
+        self._follow_config()
         bound = self._host.employees.skills(self._employee)
         return [replace(each, description=self._host.redact(each.description)) for each in bound]
 
@@ -38,8 +40,8 @@ class Library:
         return skills[name.lower()]
 
     def tools(self) -> list[Tool]:
-        self._host.reload()
-        return [*self._host.employees.tools(self._employee), *self._skill_tools()]
+        self._follow_config()
+        return [*self._host.employees.tools(self._employee), *self._skill_tools]
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
         """Run a tool. Whatever is refused or goes wrong is a failed result."""
@@ -56,6 +58,17 @@ class Library:
         # A warning may name what is not bound, so the client only hears that there is one.
         return replace(result, text=f"{result.text}\n{_INCOMPLETE}")
 
+    def _follow_config(self) -> None:
+        """A reload scans for plugins and loads them again, which takes longer than a search."""
+        try:
+            config = (self._host.home / "config.toml").read_bytes()
+        except OSError as error:
+            config = str(error).encode()
+        if config != self._config:
+            self._config = config
+            self._host.reload()
+
+    @cached_property
     def _skill_tools(self) -> list[Tool]:
         def skill_list() -> str:
             """List your skills: instructions for kinds of work. Each says when it applies."""
