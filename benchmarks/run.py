@@ -6,6 +6,7 @@ from pathlib import Path
 
 import calls
 import imports
+import mcp_server
 import turns
 import workspace
 from bench import ROOT, install
@@ -16,6 +17,7 @@ SECTIONS = {
     "import": imports.measure,
     "gigabyte": imports.measure_growth,
     "calls": calls.measure,
+    "mcp": mcp_server.measure,
     "workspace": workspace.measure,
 }
 

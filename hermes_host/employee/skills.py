@@ -77,7 +77,8 @@ class Skills:
                 warn(_skipped(winner))
             elif winner not in bound:
                 bound.append(winner)
-        return [replace(skill, body=self._host.redact(skill.body)) for skill in bound]
+        redact = self._host.redact
+        return [replace(s, body=redact(s.body), description=redact(s.description)) for s in bound]
 
     def _survey(self, names: Collection[str] | None) -> Iterator[tuple[Skill | SkippedSkill, str]]:
         """Yield what is found, each with the reason that it cannot be bound, if any."""

@@ -30,8 +30,7 @@ class Library:
 
     def skills(self) -> list[Skill]:
         self._follow_config()
-        bound = self._host.employees.skills(self._employee)
-        return [replace(each, description=self._host.redact(each.description)) for each in bound]
+        return self._host.employees.skills(self._employee)
 
     def skill(self, name: str) -> Skill:
         skills = {each.name.lower(): each for each in self.skills()}
