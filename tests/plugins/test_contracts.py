@@ -34,7 +34,10 @@ def failures(tmp_path_factory):
             source.write_text(source.read_text().replace(old, new))
     paths = " ".join(each.name for each in folder.iterdir())
     (folder / "pytest.ini").write_text(f"[pytest]\npythonpath = {paths}")
-    options = ["-q", "--tb=no", "-rf", "-k", "TestContract", f"--basetemp={folder / 'tmp'}"]
+    # A sandbox's tests start processes, so only the one that must fail is run.
+    wanted = [f"sandbox_n{n}.py and {b[1]}" for n, b in enumerate(BREAKS) if b[0] == "sandbox"]
+    chosen = f"TestContract and ({' or '.join(['not hermes_sandbox', *wanted])})"
+    options = ["-q", "--tb=no", "-rf", "-k", chosen, f"--basetemp={folder / 'tmp'}"]
     command = [sys.executable, "-m", "pytest", *options]
     output = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
     return re.findall(r"FAILED hermes-\w+-n(\d+)/\S+::(\w+)", output)

@@ -62,6 +62,18 @@ def test_secrets_are_hidden_and_stay_where_they_are(hermes, sh):
     ] * 2
 
 
+def test_guards_hold_inside_a_writable_part_of_the_workspace(hermes, sh):
+    hermes.write("src/a/.env", "private")
+    hermes.write("src/a/.git/config", "")
+    employee = hermes.write("src/team/ada.toml", "rules")
+    before = hermes.files()
+    line = (
+        "cd src; cat a/.env; echo x | tee new a/new a/.env a/.git/config team/*; mv a b; mv team c"
+    )
+    assert "private" not in sh(line, paths=["src"], protected=[employee])
+    assert changes(hermes, before) == ["src/a/new", "src/new"]
+
+
 def test_a_secret_that_appears_between_commands_is_hidden(hermes, shell):
     hermes.write("a/notes", "public")
     one = shell()

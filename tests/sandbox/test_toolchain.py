@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 
 import pytest
@@ -47,7 +48,8 @@ def test_toolchains_under_the_home_work_without_what_lies_beside(hermes, sh, pro
     program(".pyenv/shims/python3", f"exec {user}/.pyenv/libexec/pyenv bin/python3")
     program(".pyenv/bin/pyenv", "")
     hermes.write(user / ".pyenv/version", "3.12")
-    program(".nvm/versions/node/v22/bin/node", "echo nvm")
+    node = shutil.which("node")  # srt itself runs on the one on PATH
+    program(".nvm/versions/node/v22/bin/node", f'[ $1 ] && exec {node} "$@"; echo nvm')
     (user / ".nvm/current").symlink_to("versions/node/v22")
     program(".cargo/bin/cargo", "echo cargo")
     program("conda/bin/conda", "echo conda")

@@ -59,10 +59,9 @@ def _run(programs: tuple[str, ...], path: str, command: Command, confinement: Co
         own = Path(name).resolve()
         scratch, script, settings = own / "scratch", own / "start.sh", own / "settings.json"
         scratch.mkdir()
-        # Some of srt's helpers run inside the sandbox.
+        # Some of srt's helpers run inside the sandbox, and find its proxy's sockets in TMPDIR.
         helpers = [srt.parents[1] / "vendor", *map(Path, programs[2:])]
-        readable = [*confinement.readable, *helpers, script]
-        script.touch()
+        readable = [*confinement.readable, *helpers, own]
         layout = lay_out(
             replace(confinement, readable=readable, writable=[*confinement.writable, scratch])
         )
@@ -81,8 +80,12 @@ def _settings(layout: Layout, confinement: Confinement) -> dict[str, object]:
     writable = tuple(f"{path}/" for path in having("write"))
     guarded = [path for path in having("read", "hide") if path.startswith(writable)]
     shared = [path for path in _SHARED if os.path.exists(path)]
+    # On Linux srt mounts a readable folder over the writable ones in it. Denied, they are mounted
+    # once more, afterwards.
+    readable = tuple(f"{path}/" for path in having("read") if sys.platform == "linux")
+    covered = [path for path in having("write") if path.startswith(readable)]
     filesystem = {
-        "denyRead": ["/", *_literal([*having("hide"), *shared])],
+        "denyRead": ["/", *_literal([*having("hide"), *covered, *shared])],
         "allowRead": _literal([*having("read", "write"), *layout.links]),
         "allowWrite": _literal(having("write")),
         "denyWrite": _literal([*guarded, *shared]),
