@@ -2,7 +2,8 @@
 
 settings, origin   which repository, and with which token
 reading, writing   the tools
-showing, paths     what the model is shown, and what it is not
+labels, paths      what the model may name
+showing            what it is shown
 github, gitea      the requests; gitea.py holds only what differs
 records            the replies, typed
 api                paging, rate limits and errors

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator
 
 from hermes_hookspecs import Change, HermesError, Tool, ToolResult
 from hermes_hookspecs.support.tools import tool
@@ -20,7 +20,14 @@ from .reading import Positive
 from .records import Issue, Label, Pull
 from .showing import commit_line, heading, names, quoted
 
-Text = Annotated[str, Field(pattern=r"\S")]
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty")
+    return text
+
+
+Text = Annotated[str, AfterValidator(_not_blank)]
 Reason = Literal["completed", "not_planned"]
 
 
@@ -74,14 +81,16 @@ class Writing:
             now = self._forge.issue(number).labels
         except HermesError as error:
             raise HermesError(f"{error}\nRead the issue to see which labels it has now.") from None
-        missed = [each for each in added if each not in now] + [e for e in removed if e in now]
+        missed = [each for each in added + removed if (each in now) != (each in added)]
         text = f"Labels of #{issue.number} are now: {names(now)}; {issue.url}"
         return ToolResult(text + _ignored(missed), ok=not missed)
 
     def preview_label(self, number: int, labels: Sequence[str], remove: Sequence[str]) -> Change:
         added, removed = self._relabelling(labels, remove)
-        action = f"add the labels {names(added)} and remove {names(removed)} on"
-        return self._change_to(self._forge.issue(number), action)
+        steps = [
+            f"{verb} {names(some)}" for verb, some in (("add", added), ("remove", removed)) if some
+        ]
+        return self._change_to(self._forge.issue(number), f"{' and '.join(steps)} on")
 
     def close(self, number: Positive, reason: Reason = "completed") -> str:
         """Close an issue or pull request. Nothing is merged."""
