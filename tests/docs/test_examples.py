@@ -11,7 +11,11 @@ EXAMPLES = ROOT / "examples"
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("employees/*.toml")))
-def test_an_employee_passes_its_check_and_previews_with_all_that_it_binds(hermes, name):
+def test_an_employee_passes_its_check_and_previews_with_all_that_it_binds(
+    hermes, name, monkeypatch
+):
+    monkeypatch.setenv("GITHUB_TOKEN", "made-up-token")
+    hermes.use("connector:github", repository="acme/shop", base_url="http://127.0.0.1:9")
     for folder in ("employees", "skills"):
         shutil.copytree(EXAMPLES / folder, hermes.home / folder)
     host = hermes.host()

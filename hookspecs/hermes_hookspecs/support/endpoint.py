@@ -12,6 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from hermes_hookspecs import Unavailable
 
+from .keys import key_in, variable_name
+
 LIMIT_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _OWN_FIELDS = {"model", "messages", "input", "system", "instructions", "tools", "stream"}
 
@@ -42,9 +44,7 @@ class ProviderSettings(BaseModel):
     @field_validator("api_key_env")
     @classmethod
     def _check_api_key_env(cls, name: str | None) -> str | None:
-        if name is not None and not _is_variable_name(name):
-            raise ValueError("must name an environment variable, such as MY_KEY, not hold the key")
-        return name
+        return None if name is None else variable_name(name)
 
     @field_validator("body")
     @classmethod
@@ -93,31 +93,17 @@ class Service:
         if not (own or settings.base_url or settings.api_key_env):
             raise Unavailable(f"set base_url or api_key_env under [providers.{name}]")
         url, source = settings.base_url, f"base_url under [providers.{name}]"
-        if not url and own and (url := _variable(self.base_url_env)):
+        if not url and own and (url := os.environ.get(self.base_url_env, "").strip()):
             source = self.base_url_env
             if fault := _address_fault(url):
                 raise Unavailable(f"{source} {fault}")
         url = (url or self.base_url).rstrip("/").removesuffix(self.suffix) + self.suffix
 
         key_env = settings.api_key_env or (self.key_env if own else "")
-        key = _variable(key_env)
+        key = key_in(key_env)
         if not key and key_env and (settings.api_key_env or url == self.base_url):
             raise Unavailable(f"set {key_env}")
-        if not (key.isascii() and key.isprintable()):
-            raise Unavailable(f"{key_env} holds a character that no key has; set it again")
         return Endpoint(name, url, source, key_env, key, settings.body)
-
-
-def _variable(name: str) -> str:
-    return os.environ.get(name, "").strip()
-
-
-def _is_variable_name(name: str) -> bool:
-    """Some keys, such as gsk_4f9Xq…, are valid names. Their long random part gives them away."""
-    looks_random = any(
-        len(part) >= 16 and not (part.isalpha() and part.isupper()) for part in name.split("_")
-    )
-    return name.isascii() and name.isidentifier() and not looks_random
 
 
 def _address_fault(url: str) -> str:

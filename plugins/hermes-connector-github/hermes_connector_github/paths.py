@@ -3,9 +3,7 @@
 import re
 
 from hermes_hookspecs import Denied, HermesError, Workspace
-
-# With the start of the key's own text, so that code which only names the header stays visible.
-_KEY_FILE = re.compile(r"PRIVATE KEY[A-Z ]*-----[\s\S]{0,200}?[\w+/]{60}")
+from hermes_hookspecs.support.keys import PRIVATE_KEY
 
 
 def checked_ref(ref: str) -> str:
@@ -34,4 +32,4 @@ def is_secret(path: str, workspace: Workspace) -> bool:
 
 def holds_key(text: str) -> bool:
     """A private key can have any name, and a page from its middle would escape redaction."""
-    return bool(_KEY_FILE.search(text))
+    return bool(PRIVATE_KEY.search(text.encode(errors="replace")))

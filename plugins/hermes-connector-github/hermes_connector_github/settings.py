@@ -1,13 +1,13 @@
 """The table `[connectors.github]`."""
 
-import os
 import re
-from ipaddress import ip_address
+from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from hermes_hookspecs import Unavailable
+from hermes_hookspecs.support.keys import is_loopback, key_in, variable_name
 
 GITHUB_API = "https://api.github.com"
 REPOSITORY = re.compile(r"\w[\w.-]*/(?!\.\.?\Z)[\w.-]+", re.ASCII)
@@ -20,7 +20,7 @@ class Settings(BaseModel):
     repository: str | None = Field(
         default=None, description="owner/name. By default, the workspace's origin."
     )
-    token_env: str = Field(
+    token_env: Annotated[str, AfterValidator(variable_name)] = Field(
         default="GITHUB_TOKEN", description="The environment variable that holds the token."
     )
     base_url: str = Field(
@@ -33,11 +33,8 @@ class Settings(BaseModel):
         is_second_forge = table != "github" and self.base_url != GITHUB_API
         if is_second_forge and "token_env" not in self.model_fields_set:
             raise Unavailable(f"set token_env under [connectors.{table}]")
-        token = os.environ.get(self.token_env, "").strip()
-        if not token:
+        if not (token := key_in(self.token_env)):
             raise Unavailable(f"set {self.token_env} to an access token for the repository")
-        if not re.fullmatch(r"[!-~]+", token):
-            raise Unavailable(f"{self.token_env} holds a character that no token has; set it again")
         return token
 
     @field_validator("repository")
@@ -45,13 +42,6 @@ class Settings(BaseModel):
     def _check_repository(cls, name: str | None) -> str | None:
         if name is not None and not REPOSITORY.fullmatch(name):
             raise ValueError("must be owner/name")
-        return name
-
-    @field_validator("token_env")
-    @classmethod
-    def _check_token_env(cls, name: str) -> str:
-        if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):  # a token has small letters
-            raise ValueError("must name an environment variable in capitals, not hold the token")
         return name
 
     @field_validator("base_url")
@@ -64,13 +54,6 @@ class Settings(BaseModel):
             raise ValueError("has no valid port")
         if parts.hostname in ("github.com", "www.github.com"):
             raise ValueError(f"must be the API's address, {GITHUB_API}")
-        if parts.scheme == "http" and not _is_loopback(parts.hostname or ""):
+        if parts.scheme == "http" and not is_loopback(parts.hostname):
             raise ValueError("must be https, since http would expose the token on the network")
         return url.rstrip("/")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -5,13 +5,13 @@ import re
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass, field
-from ipaddress import ip_address
 from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from hermes_hookspecs import InvalidInput, Unavailable
+from hermes_hookspecs.support.keys import is_loopback, key_in, variable_name
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,7 @@ class Address:
     headers: dict[str, str] = field(repr=False)
 
 
-def _variable_name(name: str) -> str:
-    # Some keys, such as ghp_4f9Xq…, are valid names. Their long random part gives them away.
-    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.A) or re.search(
-        r"(?=[A-Z]*[a-z\d])[^_]{16}", name
-    ):
-        raise ValueError("must name an environment variable, such as MY_KEY, not hold the key")
-    return name
-
-
-Variable = Annotated[str, AfterValidator(_variable_name)]
+Variable = Annotated[str, AfterValidator(variable_name)]
 Header = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -119,7 +110,7 @@ class Settings(BaseModel):
 
     def _address(self, url: str, table: str) -> Address:
         parts = urlsplit(url)
-        is_local = _is_loopback(parts.hostname or "")
+        is_local = is_loopback(parts.hostname)
         if (self.token_env or self.headers_env) and parts.scheme == "http" and not is_local:
             raise InvalidInput(
                 f"a key goes over http only to this machine; use https under {table}"
@@ -137,14 +128,4 @@ def _value(variable: str) -> str:
 
 
 def _header_value(variable: str) -> str:
-    value = _value(variable).strip()
-    if not (value.isascii() and value.isprintable()):
-        raise Unavailable(f"{variable} holds a character that no key has; set it again")
-    return value
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+    return key_in(variable) or _value(variable)

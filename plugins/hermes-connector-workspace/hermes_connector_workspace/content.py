@@ -1,15 +1,14 @@
 """The bytes of a file, read without following a link or waiting on a pipe."""
 
 import os
-import re
 from codecs import BOM_UTF8
+
+from hermes_hookspecs.support.keys import PRIVATE_KEY
 
 MAX_BYTES = 16_000_000
 _FIRST_READ = 65_536
 _KEY_WITHIN = 4096
 _FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-# The key's own text must follow, so that code and prose that mention the header stay visible.
-_PRIVATE_KEY = re.compile(rb"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.{0,200}?[\w+/]{60}")
 
 
 class NotText(Exception):
@@ -37,7 +36,7 @@ def text_of(path: str) -> bytes:
 
 def holds_private_key(content: bytes) -> bool:
     """Recognise a key file by how it starts, since it can have any name."""
-    return bool(_PRIVATE_KEY.search(content, 0, _KEY_WITHIN))
+    return bool(PRIVATE_KEY.search(content, 0, _KEY_WITHIN))
 
 
 def is_private_key(path: str) -> bool:
