@@ -39,7 +39,8 @@ def percent(scores: Scores, without: str | None = None) -> float:
 def ablations() -> dict:
     """Return, for each part of the ranking, a context in which it is switched off."""
     alone = dict.fromkeys(ranking.FROM_NEIGHBOUR, 0)
-    traits = [each for each in ranking.FACTORS if each not in ("stated", "inferred")]
+    absent = ("stated", "inferred", "has none of the keywords")  # from these questions
+    traits = [each for each in ranking.FACTORS if each not in absent]
     return {
         "neighbours": patch.multiple(ranking, FROM_NEIGHBOUR=alone, FROM_QUESTION=0, ONLY_ASKED=1),
         "questions": patch.multiple(

@@ -52,6 +52,7 @@ class Query:
     identifiers: list[str]
     periods: list[Period]
     asks_when: bool
+    is_keywords: bool  # and no question or sentence
 
 
 def parse(text: str, *, keep_stop_words: bool = False) -> Query:
@@ -66,6 +67,7 @@ def parse(text: str, *, keep_stop_words: bool = False) -> Query:
         _identifiers(text),
         _periods(text) if len(chosen) < MAX_TERMS else [],  # a date in a diff or a log asks nothing
         bool({"when", "quando"} & set(every[:3])),
+        len(telling) == len(every) and {"?", "？"}.isdisjoint(text),
     )
 
 

@@ -28,6 +28,7 @@ FACTORS = {
     "follows a question": 1.1,
     "has a name or number": 1.15,
     "is about the listener": 0.85,
+    "has none of the keywords": 0.3,  # who types a word expects to see it
     # These have no neighbours to draw on, and someone thought them worth keeping.
     "stated": 2.0,
     "inferred": 1.5,
@@ -118,6 +119,8 @@ class Scales:
             yield "named date"
         if self.query.asks_when and not _TIME_TERMS.isdisjoint(reading.terms):
             yield "says when"
+        if self.query.is_keywords and not reading.counts:
+            yield "has none of the keywords"
         if record.role is None:
             yield record.origin
             return

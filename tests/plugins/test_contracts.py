@@ -25,7 +25,7 @@ BREAKS = [
 
 @pytest.fixture(scope="module")
 def failures(tmp_path_factory):
-    """Runs the suites of all broken plugins in one process, and gives the failed tests of each."""
+    """Runs the test that must fail for each broken plugin, and gives those that did."""
     folder = tmp_path_factory.mktemp("broken")
     for number, (kind, _, edits) in enumerate(BREAKS):
         (source,) = Host(folder).plugins.new(kind, f"n{number}", folder).glob("*/__init__.py")
@@ -34,9 +34,7 @@ def failures(tmp_path_factory):
             source.write_text(source.read_text().replace(old, new))
     paths = " ".join(each.name for each in folder.iterdir())
     (folder / "pytest.ini").write_text(f"[pytest]\npythonpath = {paths}")
-    # A sandbox's tests start processes, so only the one that must fail is run.
-    wanted = [f"sandbox_n{n}.py and {b[1]}" for n, b in enumerate(BREAKS) if b[0] == "sandbox"]
-    chosen = f"TestContract and ({' or '.join(['not hermes_sandbox', *wanted])})"
+    chosen = " or ".join(f"(_n{n}.py and {words})" for n, (_, words, _) in enumerate(BREAKS))
     options = ["-q", "--tb=no", "-rf", "-k", chosen, f"--basetemp={folder / 'tmp'}"]
     command = [sys.executable, "-m", "pytest", *options]
     output = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout

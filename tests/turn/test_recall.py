@@ -49,3 +49,9 @@ def test_the_command_finds_a_match_and_opens_its_exchange(hermes, chat, imported
     assert (found["match"], found["role"]) == ("The walrus sleeps.", "assistant")
     shown = hermes.command("memory", "show", found["id"]).stdout
     assert shown.index("Hello.") < shown.index("walrus") < shown.index("session s1")
+
+
+def test_keywords_find_their_message_first_and_a_question_its_answer(hermes, chat, imported):
+    imported(chat("Why walrus?", "It needs no server."))
+    firsts = [hermes.host().search(q, agent="reviewer")[0].role for q in ("walrus", "why walrus?")]
+    assert firsts == ["user", "assistant"]

@@ -5,10 +5,9 @@ import sys
 
 import pytest
 
-from hermes_connector_workspace import hermes_connector
 from hermes_connector_workspace.content import MAX_BYTES
 from hermes_hookspecs import Denied, ToolResult
-from hermes_host.workspace import Folder
+from hermes_host import Host
 
 KEY_HEADER = "-----BEGIN " + "PRIVATE KEY-----"
 SECRETS = {
@@ -22,7 +21,7 @@ SECRETS = {
 
 
 def test_three_reading_tools_cost_under_1300_bytes(root):
-    tools = hermes_connector(Folder(root)).tools
+    tools = Host(root).plugins.supply("connector:workspace").tools[:3]
     sent = [
         {"name": f"workspace_{t.name}", "description": t.description, "parameters": t.parameters}
         for t in tools
@@ -33,8 +32,9 @@ def test_three_reading_tools_cost_under_1300_bytes(root):
 
 def test_offering_the_tools_does_not_load_the_regex_engine():
     script = (
-        "import sys, hermes_connector_workspace as plugin;"
-        "plugin.hermes_connector(None); print('re2' in sys.modules)"
+        "import sys, types, hermes_connector_workspace as plugin;"
+        "plugin.hermes_connector(None, types.SimpleNamespace(check=None));"
+        "print('re2' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
