@@ -20,6 +20,7 @@ from hermes_host.workspace import Folder
 TARGET = 0.030
 # How many files are the project's own, and how many are installed packages'. Ten fill a folder.
 SIZES = {
+    "500 files": (500, 0),
     "500 files and a venv of 5,000": (500, 5_000),
     "50,000 files": (50_000, 0),
     "500 files and a venv of 50,000": (500, 50_000),
@@ -37,7 +38,9 @@ def measure(work: Path, hermes: Path) -> None:
             assert ours().text.endswith("\nran")
             times = [[timeit.timeit(each, number=1) for each in (ours, bare)] for _ in range(41)]
             own, other = map(statistics.median, zip(*times, strict=True))
-            target, met = ("none", True) if number else (ms(TARGET), own - other < TARGET)
+            target, met = (
+                ("none", True) if sum(sizes) > 10_000 else (ms(TARGET), own - other < TARGET)
+            )
             result = f"{ms(own - other)} more; a turn's first takes {ms(first)}"
             row(f"A command among {what}", ms(own), f"bare: {ms(other)}", result, target, met)
 

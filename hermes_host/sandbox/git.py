@@ -51,7 +51,7 @@ class Repositories:
     def _screen(self, folder: Path, tree: Path) -> None:
         for path in folder.iterdir():
             if path.name in _CONFIGS:
-                self._screen_config(path.resolve(), tree, shown=not path.is_symlink())
+                self._screen_config(Path(os.path.realpath(path)), tree, shown=not path.is_symlink())
             elif path.name in ("modules", "worktrees"):
                 for inner in _inner_folders(path):
                     self._screen(inner, tree)
@@ -86,7 +86,7 @@ def _git_folders(place: Path) -> list[Path]:
     if (pointer := start_of(place)).startswith(b"gitdir: "):
         place = _named(place.parent, pointer.removeprefix(b"gitdir: "))
     own = Path(os.path.realpath(place))
-    shared = _named(own, start_of(own / "commondir"))
+    shared = _named(own, common) if (common := start_of(own / "commondir")) else own
     is_real = all(map(os.path.exists, (own / "HEAD", shared / "HEAD", shared / "objects")))
     return list(dict.fromkeys([shared, own])) if is_real else []
 

@@ -51,6 +51,8 @@ class Reach:
 
     def _confine(self, writable: Sequence[Path], found: Found) -> Confinement:
         root, toolchain = self._root, self._toolchain
+        if root in found["closed"]:
+            raise Unavailable(f"{root} cannot be listed, so its secrets cannot be hidden")
         toolchain.add_venvs(found["venv"])
         # A link named like a secret hides its target. Outside, that is out of reach anyway.
         targets = {Path(os.path.realpath(path)) for path in found["secret"] | found["closed"]}
@@ -97,4 +99,4 @@ class Reach:
 
 
 def _within(path: Path, folders: Sequence[Path]) -> bool:
-    return any(path.resolve().is_relative_to(folder) for folder in folders)
+    return any(map(Path(os.path.realpath(path)).is_relative_to, folders))

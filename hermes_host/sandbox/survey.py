@@ -21,7 +21,8 @@ Found = dict[Kind, set[Path]]
 
 
 class _Listing(NamedTuple):
-    stamp: tuple[int, int] | None  # none if another change might not alter it
+    stamp: tuple[int, int] | None  # none if the folder must be listed again
+    is_installed: bool
     folders: list[str]
     found: list[tuple[Kind, str]]
 
@@ -38,29 +39,28 @@ class Survey:
         while waiting:
             folder = waiting.pop()
             listing = self._listings.get(folder)
-            if listing is None or recheck_packages or not _PACKAGES.search(folder):
-                listing = self._listings[folder] = self._refreshed(folder, listing)
+            if listing is None or (
+                (recheck_packages or not listing.is_installed) and listing.stamp != _stamp(folder)
+            ):
+                listing = self._listings[folder] = self._listing(folder)
             waiting += listing.folders
             for kind, path in listing.found:
                 found[kind].add(Path(path))
         return found
 
-    def _refreshed(self, folder: str, listing: _Listing | None) -> _Listing:
+    def _listing(self, folder: str) -> _Listing:
+        stamp = _stamp(folder)
+        settled = time.time_ns() - stamp[1] > _SETTLED_NS  # else a change might not alter the stamp
+        empty = _Listing(stamp if settled else None, bool(_PACKAGES.search(folder)), [], [])
         try:
-            status = os.lstat(folder)
-            stamp = status.st_ino, status.st_ctime_ns
-            if listing and listing.stamp == stamp:
-                return listing
-            settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NS
-            if os.access(folder, os.R_OK | os.X_OK):
-                return self._list(folder, _Listing(stamp if settled else None, [], []))
+            os.lstat(f"{folder}/.")  # fails in one that may be listed, yet not entered
+            return self._filled(folder, empty)
         except (FileNotFoundError, NotADirectoryError):
-            return _Listing(None, [], [])
+            return _Listing(None, False, [], [])
         except OSError:
-            pass
-        return _Listing(None, [], [("closed", folder)])
+            return _Listing(None, False, [], [("closed", folder)])
 
-    def _list(self, folder: str, listing: _Listing) -> _Listing:
+    def _filled(self, folder: str, listing: _Listing) -> _Listing:
         with os.scandir(folder) as scan:
             entries = {entry.name: entry for entry in scan}
         names = set(map(str.casefold, entries))  # as some file systems compare them
@@ -68,11 +68,10 @@ class Survey:
         markers = (".git", "head") if is_bare else (".git",)
         if "pyvenv.cfg" in entries:
             listing.found.append(("venv", folder))
-        is_installed = _PACKAGES.search(folder)
         for name, entry in entries.items():
             if name.casefold() in markers:
                 listing.found.append(("repository", entry.path))
-            elif not is_installed and self._is_secret(entry):
+            elif not listing.is_installed and self._is_secret(entry):
                 listing.found.append(("secret", entry.path))
             elif entry.is_dir(follow_symlinks=False):
                 listing.folders.append(entry.path)
@@ -83,7 +82,15 @@ class Survey:
             return True
         if entry.is_file(follow_symlinks=False):
             return bool(_MAY_BE_KEY.fullmatch(entry.name) and _PRIVATE_KEY.search(start_of(entry)))
-        return not (entry.is_dir() or entry.is_symlink())  # a socket or pipe leads outside
+        return not (entry.is_symlink() or entry.is_dir())  # a socket or pipe leads outside
+
+
+def _stamp(folder: str) -> tuple[int, int]:
+    try:
+        status = os.lstat(folder)
+    except OSError:
+        return 0, 0
+    return status.st_ino, status.st_ctime_ns
 
 
 def start_of(path: os.PathLike[str], size: int = 4096) -> bytes:

@@ -85,7 +85,9 @@ class Toolchain:
         self._add_prefix(prefix)
         if _has(prefix, "bin/rustup"):
             rustup = Path(environ.get("RUSTUP_HOME") or self._personal[0] / ".rustup")
-            self.readable += [rustup / "toolchains", rustup / "settings.toml"]
+            self.readable += [
+                rustup / name for name in ("toolchains", "update-hashes", "settings.toml")
+            ]
             self.environment |= {"RUSTUP_HOME": str(rustup), "CARGO_HOME": str(prefix)}
 
     def _add_prefix(self, prefix: Path) -> None:

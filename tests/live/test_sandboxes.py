@@ -38,8 +38,9 @@ class TestContract(SandboxContract):
 
 
 def test_the_shells_guards_hold(sandbox, pytestconfig, tmp_path):
+    options = ["-q", "-p", "no:cacheprovider", f"--basetemp={tmp_path}"]
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", f"--basetemp={tmp_path}", "tests/sandbox"],
+        [sys.executable, "-m", "pytest", *options, "tests/sandbox"],
         cwd=pytestconfig.rootpath,
         env=os.environ | {"HERMES_TEST_SANDBOX": sandbox},
         capture_output=True,

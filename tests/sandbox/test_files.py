@@ -53,6 +53,7 @@ def test_secrets_are_hidden_and_stay_where_they_are(hermes, sh):
     hermes.write("a/deploy", KEY)
     hermes.write(".env.example", "public")
     (hermes.workspace / "link").symlink_to(".env")
+    (hermes.workspace / "loop").symlink_to("loop")
     (hermes.workspace / "server.key").symlink_to("a/plain.txt")
     output = sh("grep -R '' .; mv a/b a/c; mv a z; ln .env hard; echo x > .env; rm a/b/.env.local")
     assert "public" in output

@@ -13,11 +13,11 @@ from hermes_hookspecs import Confinement
 Access = Literal["read", "write", "hide"]
 
 # Never all of / or /etc: they hold keys, and sockets that answer even without a network.
+# Each mount costs every command a third of a millisecond.
 _SYSTEM = """
     /usr /bin /sbin /lib /lib32 /lib64 /nix/store /etc/alternatives /etc/ld.so.cache /etc/passwd
-    /etc/group /etc/hosts /etc/localtime /etc/os-release /etc/mime.types /etc/protocols
-    /etc/services /etc/ssl/certs /etc/ssl/openssl.cnf /etc/pki/tls/certs /etc/pki/ca-trust
-    /etc/ca-certificates /etc/crypto-policies /etc/java* /etc/maven/m2.conf
+    /etc/group /etc/hosts /etc/localtime /etc/os-release /etc/ssl/certs /etc/pki/tls/certs
+    /etc/pki/ca-trust /etc/ca-certificates/extracted /etc/java* /etc/maven/m2.conf
 """
 _MACOS = """
     /System/Library /System/Cryptexes /System/Volumes/Preboot /Library/Apple /Library/Developer

@@ -86,7 +86,7 @@ def _settings(layout: Layout, confinement: Confinement) -> dict[str, object]:
     covered = [path for path in having("write") if path.startswith(readable)]
     filesystem = {
         "denyRead": ["/", *_literal([*having("hide"), *covered, *shared])],
-        "allowRead": _literal([*having("read", "write"), *layout.links]),
+        "allowRead": _literal(having("read", "write")),  # never a link: srt opens all behind it
         "allowWrite": _literal(having("write")),
         "denyWrite": _literal([*guarded, *shared]),
     }
