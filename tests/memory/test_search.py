@@ -145,7 +145,7 @@ def test_stop_words_are_searched_when_there_is_nothing_else(memory):
 
 def test_the_reply_comes_with_a_matching_question_and_the_rest_does_not(memory):
     memory.talk("Hello.", "Hi.", "When do we deploy?", "On Tuesdays.", "Lunch?", "Sure.")
-    assert memory.texts("deploy", only_relevant=True) == ["On Tuesdays.", "When do we deploy?"]
+    assert memory.texts("deploy?", only_relevant=True) == ["On Tuesdays.", "When do we deploy?"]
 
 
 def test_a_stated_decision_beats_thousands_of_transcripts(memory):

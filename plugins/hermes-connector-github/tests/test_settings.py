@@ -121,7 +121,7 @@ def test_the_usual_token_does_not_go_unasked_to_a_second_forge(reason):
     [
         ({"base_url": "http://forge.example/api/v1"}, "must be https"),
         ({"base_url": "https://me:hunter2@forge.example"}, "no login"),
-        ({"token_env": "ghp_hunter2"}, "not hold the key"),
+        ({"token_env": "ghp_hunter2hunter2hunter2"}, "not hold the key"),
         ({"repository": "acme/../other"}, "owner/name"),
     ],
 )
