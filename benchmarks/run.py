@@ -7,6 +7,7 @@ from pathlib import Path
 import calls
 import imports
 import mcp_server
+import sandbox
 import turns
 import workspace
 from bench import ROOT, install
@@ -17,6 +18,7 @@ SECTIONS = {
     "import": imports.measure,
     "gigabyte": imports.measure_growth,
     "calls": calls.measure,
+    "sandbox": sandbox.measure,
     "mcp": mcp_server.measure,
     "workspace": workspace.measure,
 }

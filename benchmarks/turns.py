@@ -67,7 +67,7 @@ def measure_plugins(work: Path, hermes: Path) -> None:
             none, many = medians(job, replace(job, command=[crowded, *job.command[1:]]), rounds=41)
             more = many - none
             what += " with 100 unused plugins"
-            row(what, ms(many), f"none: {ms(none)}", f"+{ms(more)}", "+10 ms", more < 0.01)
+            row(what, ms(many), f"none: {ms(none)}", f"{more * 1000:+.0f} ms", "+10 ms", more < 0.01)
 
 
 def helping(program: Path, work: Path) -> Job:

@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from hermes_hookspecs.support.keys import PRIVATE_KEY
+
 from ..workspace import Folder
 
 # What installers put there is public, and often looks secret: certifi has a cacert.pem.
 _PACKAGES = re.compile(r"/(node_modules|site-packages|dist-packages|gems)/")
 _MAY_BE_KEY = re.compile(r"\.?[^.]*|.*\.(txt|json|ya?ml|asc|priv|private|rsa|pk8|crt|bak|old)")
-_PRIVATE_KEY = re.compile(rb"(?s)BEGIN [A-Z0-9 ]*PRIVATE KEY.{0,220}?[\w+/]{60}")
 _SETTLED_NS = 2_000_000_000  # the coarsest file system's clock
 
 # repository: a `.git`, or the HEAD of a bare one. closed: a folder that cannot be listed.
@@ -81,7 +82,7 @@ class Survey:
         if self._hides(entry.path):
             return True
         if entry.is_file(follow_symlinks=False):
-            return bool(_MAY_BE_KEY.fullmatch(entry.name) and _PRIVATE_KEY.search(start_of(entry)))
+            return bool(_MAY_BE_KEY.fullmatch(entry.name) and PRIVATE_KEY.search(start_of(entry)))
         return not (entry.is_symlink() or entry.is_dir())  # a socket or pipe leads outside
 
 
