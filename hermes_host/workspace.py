@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -69,9 +70,21 @@ class Folder:
         real = self.resolve(path)
         if str(real).casefold() in (str(each).casefold() for each in self.protected):
             raise Denied("that file says what you may do, so you may not change it")
+        if any(real.is_relative_to(each) for each in self._run_outside()):
+            raise Denied("git or Hermes runs that by itself, so you may not change it")
         if not any(matches(each, real.relative_to(self.root).parts) for each in self.patterns):
             raise Denied(f"you may write only to: {', '.join(self.patterns) or 'nothing'}")
         return real
+
+    def _run_outside(self) -> list[Path]:
+        """Return git's hooks and Hermes's own code, where they lie in this folder."""
+        from .sandbox.git import Repositories
+
+        (repositories := Repositories()).add(self.root / ".git", self.root, ())
+        paths = [*repositories.protected, Path(sys.prefix), Path(sys.base_prefix)]
+        return [
+            real for real in (Path(os.path.realpath(p)) for p in paths) if self.root in real.parents
+        ]
 
     def hides(self, path: str) -> bool:
         """Say whether a walk must pass over this entry."""

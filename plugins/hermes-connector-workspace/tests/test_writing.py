@@ -104,10 +104,13 @@ def test_a_read_only_file_stays(hermes, call):
         "out/a.txt",
         "build/a.txt",
         "dead",
+        ".husky/pre-commit",
     ],
 )
 def test_some_places_are_never_writable(hermes, call, path):
     hermes.write(".gitignore", "build/")
+    for name, text in {"HEAD": "", "objects/a": "", "config": "[core]\nhooksPath = .husky"}.items():
+        hermes.write(f".git/{name}", text)
     Path("out").symlink_to(hermes.user_home)
     Path("dead").symlink_to(hermes.user_home / "new.txt")
     assert call("write", path=path, content="x").status == "denied"
