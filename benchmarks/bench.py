@@ -62,6 +62,12 @@ def medians(*jobs: Job, rounds: int) -> list[float]:
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
+def added(plain: Job, laden: Job, rounds: int) -> tuple[float, float]:
+    """Return the first's time, and how much longer the second takes. Pairs cancel slow drift."""
+    pairs = [(plain.seconds(), laden.seconds()) for _ in range(rounds + 1)][1:]
+    return statistics.median(a for a, _ in pairs), statistics.median(b - a for a, b in pairs)
+
+
 def install(work: Path, name: str, *requirements: str | Path) -> Path:
     """Return the new environment's bin folder. Bytecode is compiled, as pip would do."""
     folder = work / "environments" / name

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-from bench import ROOT, Job, install, medians, ms, race, row, write
+from bench import ROOT, Job, added, install, ms, race, row, write
 
 from hermes_hookspecs.testing.model import ScriptedModel
 from hermes_host import Host
@@ -39,9 +39,9 @@ def measure(work: Path, hermes: Path) -> None:
 
         small = our_turn(hermes, work / "small", model)
         full = our_turn(hermes, work / "full", model, skills=150, employees=50)
-        few, many = medians(small, full, rounds=41)
-        what, more = "That turn among 150 skills and 50 employees", many / few - 1
-        row(what, ms(many), f"3 and 1: {ms(few)}", f"{more:+.0%}", "+10%", more <= 0.1)
+        few, extra = added(small, full, rounds=41)
+        what, more = "That turn among 150 skills and 50 employees", extra / few
+        row(what, ms(few + extra), f"3 and 1: {ms(few)}", f"{more:+.0%}", "+10%", more <= 0.1)
 
         preview = Job([hermes, "run", "reviewer", "--goal", "x", "--online"], turn.home, ANSWER)
         preview.run()
@@ -64,10 +64,16 @@ def measure_plugins(work: Path, hermes: Path) -> None:
         race("The turn with ten plugins", turn, "llm", bare, 6, 9)
         plain = our_turn(hermes, work / "plain", model)
         for what, job in {"`--help`": helping(hermes, work), "The turn": plain}.items():
-            none, many = medians(job, replace(job, command=[crowded, *job.command[1:]]), rounds=41)
-            more = many - none
+            none, more = added(job, replace(job, command=[crowded, *job.command[1:]]), rounds=81)
             what += " with 100 unused plugins"
-            row(what, ms(many), f"none: {ms(none)}", f"{more * 1000:+.0f} ms", "+10 ms", more < 0.01)
+            row(
+                what,
+                ms(none + more),
+                f"none: {ms(none)}",
+                f"{more * 1000:+.0f} ms",
+                "+10 ms",
+                more < 0.01,
+            )
 
 
 def helping(program: Path, work: Path) -> Job:
