@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,7 +48,7 @@ class Folder:
     ) -> None:
         self.root = root.resolve()
         self.patterns = patterns  # where it may be written
-        self.protected = [path.resolve() for path in protected]  # files that never may
+        self.protected = [path.resolve() for path in protected]  # places that never may
         # Folded, since on some file systems another letter case opens the same folder.
         self._home = str(home.resolve()).casefold() if home else None
 
@@ -57,7 +58,7 @@ class Folder:
         real = _real_path(named)
         if not real.is_relative_to(self.root):
             raise Denied("that path leads outside the folder that you may read")
-        if self._home and Path(str(real).casefold()).is_relative_to(self._home):
+        if self._home and _lies_in(real, self._home):
             raise Denied("the Hermes home is never shown")
         # A link named .env is a secret, whatever its target is called.
         inside = [p.relative_to(self.root) for p in (named, real) if p.is_relative_to(self.root)]
@@ -68,9 +69,11 @@ class Folder:
     def resolve_for_writing(self, path: str) -> Path:
         """Return the real path, or raise `Denied`. A link is judged by where it leads."""
         real = self.resolve(path)
-        if str(real).casefold() in (str(each).casefold() for each in self.protected):
+        if path.startswith("~/"):  # it would make a folder named ~, and seem to have worked
+            raise Denied("that path leads outside the workspace")
+        if any(_lies_in(real, each) for each in self.protected):
             raise Denied("that file says what you may do, so you may not change it")
-        if any(real.is_relative_to(each) for each in self._run_outside()):
+        if any(_lies_in(real, each) for each in self._run_outside()):
             raise Denied("git or Hermes runs that by itself, so you may not change it")
         if not any(matches(each, real.relative_to(self.root).parts) for each in self.patterns):
             raise Denied(f"you may write only to: {', '.join(self.patterns) or 'nothing'}")
@@ -98,7 +101,20 @@ def open_workspace(folder: str | os.PathLike[str] | None, home: Path, employee: 
     if not os.path.isdir(os.path.realpath(path)):
         raise InvalidInput(f"the workspace {path} is not a folder")
     patterns = employee.permissions.paths
-    return Folder(path, home, ["**"] if patterns is None else patterns, [employee.path])
+    protected = [employee.path, *_linked_settings(home)]
+    return Folder(path, home, ["**"] if patterns is None else patterns, protected)
+
+
+def _linked_settings(home: Path) -> list[Path]:
+    """People keep these in a repository, and link to them from the home."""
+    links = [each for each in (home / "config.toml", home / "employees") if os.path.islink(each)]
+    with suppress(OSError), os.scandir(home / "employees") as entries:
+        links += [Path(each.path) for each in entries if each.is_symlink()]
+    return [each for each in links if os.path.exists(each)]
+
+
+def _lies_in(path: Path, place: Path | str) -> bool:
+    return Path(str(path).casefold()).is_relative_to(str(place).casefold())
 
 
 def _real_path(path: Path) -> Path:

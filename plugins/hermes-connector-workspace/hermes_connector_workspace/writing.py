@@ -37,7 +37,9 @@ class Rewrite:
         return Change(diff, sha256(repr((self.path, self.before)).encode()).hexdigest())
 
     def apply(self, verb: str) -> ToolResult:
-        if self.after != self.before:
+        if self.after == self.before:
+            verb = "unchanged, as it was so already"
+        else:
             write_atomically(self.path, self.after.encode(), new_mode=0o666)
         lines = len(_lines(self.after))
         return ToolResult(f"{verb}; it has {lines} line{'s' * (lines != 1)}", opened=(self.label,))
@@ -77,12 +79,15 @@ def _edited(workspace: Workspace, path: str, old: str, new: str) -> Rewrite:
     # The model sees plain newlines, whatever the file has. Only the match is touched.
     plain, old = before.replace("\r\n", "\n"), old.replace("\r\n", "\n")
     start = plain.find(old) if old else -1
+    if start < 0 and REDACTED in old:
+        raise HermesError(f"{REDACTED} stands for a secret, and is not in the file; edit around it")
     if start < 0:
         raise HermesError("`old` is not in the file; copy it exactly, without line numbers")
     if plain.find(old, start + 1) >= 0:
         raise HermesError("`old` occurs more than once; give more of the text around it")
     start, end = (_offset(before, plain, each) for each in (start, start + len(old)))
-    after = before[:start] + _with_endings_of(before, new) + before[end:]
+    its_lines = before[start : before.find("\n", end - 1) + 1]  # a file may mix its endings
+    after = before[:start] + _with_endings_of(its_lines or before, new) + before[end:]
     return Rewrite(real, label, before, after)
 
 
@@ -93,6 +98,10 @@ def _opened(workspace: Workspace, path: str) -> tuple[Path, str, str | None]:
     if real.is_dir() or path.endswith("/"):
         raise HermesError("that is a folder")
     if not real.exists():
+        if "\\" in path:
+            raise HermesError("separate folders with /")
+        if not next(filter(Path.exists, real.parents)).is_dir():
+            raise HermesError("a part of that path is a file, not a folder")
         return real, tree.label(real), None
     if not real.stat().st_mode & 0o222 or not os.access(real, os.W_OK):
         raise HermesError("that file is read-only")

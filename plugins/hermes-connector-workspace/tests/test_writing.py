@@ -66,6 +66,7 @@ def test_an_edit_touches_only_its_match(hermes, before, after):
     [
         (b"aaa", "aa", "more than once"),
         (b"abc", "x", "not in the file"),
+        (b"abc", "[redacted]", "stands for a secret"),
         (b"abc", "", "not in the file"),
         (b"caf\xe9", "caf", "not UTF-8"),
         (b"a\0", "a", "not UTF-8"),
@@ -87,6 +88,28 @@ def test_a_redacted_secret_is_never_written_back(hermes, call):
     assert "Tr0ub4dor3x" in file.read_text()
 
 
+def test_a_path_with_backslashes_makes_no_file_of_that_name(call):
+    assert (call("write", path="src\\a.py", content="x").status, os.listdir()) == ("failed", [])
+
+
+def test_an_edit_keeps_the_endings_of_its_own_lines(hermes, call):
+    file = hermes.write("a.txt", "a\nb\nc\nd\r\ne\r\n")
+    call("edit", path="a.txt", old="d\ne", new="d\nnew\ne")
+    assert file.read_bytes() == b"a\nb\nc\nd\r\nnew\r\ne\r\n"
+
+
+def test_a_call_that_changes_nothing_says_so(hermes, call):
+    hermes.write("a.txt", "a\r\n")
+    assert call("edit", path="a.txt", old="a\r\n", new="a\n").result.startswith("unchanged")
+
+
+@pytest.mark.parametrize("name", ["config.toml", "employees/bob.toml"])
+def test_settings_that_the_home_links_to_are_not_writable(hermes, call, name):
+    hermes.model, hermes.employee("bob")
+    (hermes.home / name).symlink_to((hermes.home / name).rename(Path("kept.toml").absolute()))
+    assert call("write", path="kept.toml", content="").status == "denied"
+
+
 def test_a_read_only_file_stays(hermes, call):
     hermes.write("a.txt", "a").chmod(0o444)
     assert call("write", path="a.txt", content="b").result == "that file is read-only"
@@ -104,6 +127,7 @@ def test_a_read_only_file_stays(hermes, call):
         "out/a.txt",
         "build/a.txt",
         "dead",
+        "~/notes.md",
         ".husky/pre-commit",
     ],
 )
