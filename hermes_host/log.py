@@ -71,12 +71,19 @@ class Log:
     def _settled(self, stored: object) -> Run:
         """A killed process cannot record its own end, so a reader works it out."""
         run = self._plugin.expect(stored, Run)
-        if run.status != "running" or self._ledger.is_held(run.id):
+        if (reason := self._abandoned(run)) is None:
             return run
-        run = self._plugin.expect(self._ledger.get(run.id), Run)  # it may have just ended well
-        if run.status != "running":
-            return run
-        return replace(run, status="stopped", reason="its process ended before the turn did")
+        if (again := self._plugin.expect(self._ledger.get(run.id), Run)) != run:
+            return self._settled(again)  # it has just moved on
+        return replace(run, status="stopped", reason=reason, pending=None, pause=None)
+
+    def _abandoned(self, run: Run) -> str | None:
+        if run.status == "running" and not self._ledger.is_held(run.id):
+            return "its process ended before the turn did"
+        parent = self._ledger.get(run.parent) if run.status == "waiting" and run.parent else None
+        if parent and self._settled(parent).status not in ("running", "waiting"):
+            return "the turn that it works for ended while it waited"
+        return None
 
     def save(self, run: Run) -> None:
         with self._plugin.guard():

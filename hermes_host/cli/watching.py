@@ -90,13 +90,9 @@ class _Watcher:
             for line, colour in wording.pending_call(pending):
                 say(line, colour)
             tcflush(0, TCIFLUSH)  # what was typed before the call was shown is no answer to it
-            while True:
-                sys.stderr.write("Run it? [y]es, [n]o, [l]ater: ")
-                sys.stderr.flush()
-                # Not `input`, whose lock a delegate's thread would still hold after Ctrl-C.
-                typed = os.read(0, 1024).decode(errors="replace") or "later"
-                if (word := typed.strip().lower()) in _ANSWERS:
-                    return _ANSWERS[word]
+            while (word := _typed("Run it? [y]es, [n]o, [l]ater: ")) not in _ANSWERS:
+                pass
+            return _ANSWERS[word]
 
     def show_ending(self, console: Console, run: Run) -> None:
         if run.answer and not console.on_terminal:
@@ -123,6 +119,19 @@ class _Watcher:
             else wording.COLOURS["waiting" if receipt.status == "waiting" else "failed"]
         )
         say(f"{label}  {line}" if follows_its_call else f"{label}  {line} ← {call}", colour)
+
+
+def _typed(question: str) -> str:
+    """Not `input`, which would prompt on standard output, and may have read ahead."""
+    line = b""
+    try:
+        sys.stderr.write(question)
+        sys.stderr.flush()
+        line = os.read(0, 1024)
+    finally:
+        if not line:  # Ctrl-C and Ctrl-D leave the line open
+            say("")
+    return line.decode(errors="replace").strip().lower() if line else "later"
 
 
 def _show_preview(console: Console, run: Run) -> None:

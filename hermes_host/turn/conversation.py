@@ -86,7 +86,8 @@ class Conversation:
 def redacted(message: Message, redact: Redactor) -> Message:
     """Return it as it may be stored."""
     calls = tuple(
-        replace(call, arguments=_redacted_json(call.arguments, redact)) for call in message.calls
+        replace(call, name=redact(call.name), arguments=_redacted_json(call.arguments, redact))
+        for call in message.calls
     )
     return replace(message, text=redact(message.text), calls=calls, native=None)
 

@@ -78,7 +78,7 @@ class Delegation:
         """Wake a delegate that waits, if the decision is for it. Any other goes on waiting."""
         run, decision = self.host.log.get(run_id), self.order.decision
         if decision is None or run_id not in decision.path or run.status != "waiting":
-            return Work(partial(_outcome_of, run), child=run_id)
+            return Work(_outcome_of(run), child=run_id)
         child = partial(order_to_go_on, self.host, run, decision)
         return Work(partial(self._outcome, child, run), child=run_id)
 
@@ -98,6 +98,8 @@ def _admit(order: Order, name: str) -> None:
     delegates, above = order.employee.delegates, order.employees
     if name not in delegates:
         raise Denied(f"that is not one of your delegates{suggestion(name, delegates)}")
+    if name.endswith(".toml"):  # it would be read from the working directory
+        raise Denied("a delegate is named by its id, not by a file")
     if name in above:
         raise Denied(f"that would be a cycle: {' → '.join([*above, name])}")
     if len(above) > MAX_DEPTH:

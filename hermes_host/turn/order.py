@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from hermes_hookspecs import InvalidInput, Observer, Pending, Run
@@ -21,12 +22,15 @@ if TYPE_CHECKING:
 
 MAX_GOAL_LENGTH = 4_000_000
 
+Ask = Callable[[Pending], bool | None]  # None as an answer: decide later
+
 
 @dataclass(frozen=True)
 class Audience:
     on_event: Observer | None = None
     on_text: Callable[[str], object] | None = None
-    on_ask: Callable[[Pending], bool | None] | None = None  # None as an answer: decide later
+    on_ask: Ask | None = None
+    acting: Lock = field(default_factory=Lock)  # so that no call that they approved undoes another
 
 
 @dataclass(frozen=True)
@@ -103,10 +107,16 @@ def decided_order(host: Host, run_id: str, call: int | None, approved: bool, rea
     run = host.log.get(run_id)
     if (pending := run.pending) is None:
         raise InvalidInput(f"run {run.id} does not wait for a decision: it is {run.status}")
-    if call not in (None, pending.number):
-        raise InvalidInput(f"call {call} is not the one that waits; see `hermes log show {run.id}`")
+    # Each run counts its own calls, so a parent's id and a number could name two children's.
+    if call is not None and (run.id, call) != (pending.run, pending.number):
+        waits = f"that is call {pending.number} of run {pending.run}"
+        raise InvalidInput(f"call {call} is not the one that waits: {waits}")
     path = [run if pending.run == run.id else host.log.get(pending.run)]
     while parent := path[-1].parent:
         path.append(run if parent == run.id else host.log.get(parent))
+    if path[-1].status == "running":
+        raise InvalidInput(
+            f"run {path[-1].id}, which it works for, is busy; decide once that waits"
+        )
     decision = Decision(pending, approved, reason, tuple(each.id for each in path))
     return order_to_go_on(host, path[-1], decision)

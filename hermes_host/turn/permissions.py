@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from copy import deepcopy
+from dataclasses import replace
+from functools import partial
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from hermes_hookspecs import Change, Denied, HermesError, Pending, Tool
+from hermes_hookspecs import Change, Denied, HermesError, Pending, Tool, ToolResult
 
 from .order import Audience, Decision, Order
 
 if TYPE_CHECKING:
     from ..employee.definition import Permissions
     from ..host import Host
-    from .budget import Clock
+    from .budget import Budget
 
 VOID = "it was not run: its approval is void, as what it would change has changed since"
 _UNSTORABLE = "it needs approval, and cannot be stored until then as it seems to hold a secret"
@@ -30,22 +33,31 @@ def permitted(permissions: Permissions, tools: Iterable[Tool]) -> list[Tool]:
 class Approvals:
     """The gate of one turn."""
 
-    def __init__(self, host: Host, order: Order, audience: Audience, clock: Clock) -> None:
+    def __init__(self, host: Host, order: Order, audience: Audience, budget: Budget) -> None:
         self._host = host
         self._order = order
-        self._ask = audience.on_ask
-        self._clock = clock
+        self._audience = audience
+        self._budget = budget
 
     def needed_for(self, tool: str, number: int) -> bool:
         """A decision holds even if the employee's file has stopped asking for it."""
-        return tool in self._order.employee.permissions.ask or bool(self._decision(number))
+        return tool in self._order.employee.permissions.ask or bool(self.decision(number))
 
-    def gate(self, tool: Tool, arguments: Mapping[str, Any], number: int) -> Pending | None:
-        """Return None if the call is approved, or what must wait. Else raise why it is not run."""
-        if (decision := self._decision(number)) is None:
-            pending = self._pending(tool, arguments, number)
-            with self._clock.standing():
-                answer = self._ask(pending) if self._ask else None
+    def decision(self, number: int) -> Decision | None:
+        """Return what a person decided, if this is the call that the run waited on."""
+        made, this = self._order.decision, (self._order.run_id, number)
+        return made if made and (made.pending.run, made.pending.number) == this else None
+
+    def gate(
+        self, tool: Tool, arguments: Mapping[str, Any], number: int
+    ) -> Callable[[], ToolResult] | Pending:
+        """Return the approved call, or what must wait. Else raise why it is not run."""
+        if (decision := self.decision(number)) is None:
+            pending, ask = self._pending(tool, arguments, number), self._audience.on_ask
+            with self._budget.clock.standing():
+                # Not redacted: what passes for a password could be a command.
+                answer = ask(replace(pending, arguments=deepcopy(arguments))) if ask else None
+            self._check_time()
             if answer is None and pending.arguments != arguments:
                 raise Denied(_UNSTORABLE)
             if answer is None:
@@ -53,21 +65,22 @@ class Approvals:
             decision = Decision(pending, answer)
         if not decision.approved:
             raise Denied(": ".join(filter(None, ["a person denied it", decision.reason])))
-        try:
-            state = self._pending(tool, arguments, number).state
-        except HermesError as error:
-            raise Denied(f"it was approved but not run, as it cannot be now: {error}") from error
-        if state != decision.pending.state:
-            raise Denied(VOID)
-        return None
+        return partial(self._run_as_shown, tool, arguments, decision.pending)
 
-    def _decision(self, number: int) -> Decision | None:
-        decision, this = self._order.decision, (self._order.run_id, number)
-        return (
-            decision
-            if decision and (decision.pending.run, decision.pending.number) == this
-            else None
-        )
+    def _run_as_shown(self, tool: Tool, arguments: Mapping[str, Any], shown: Pending) -> ToolResult:
+        with self._audience.acting:
+            try:
+                state = self._pending(tool, arguments, shown.number).state
+            except HermesError as error:
+                raise Denied(f"it was approved, but cannot be run now: {error}") from error
+            if state != shown.state:
+                raise Denied(VOID)
+            self._check_time()
+            return tool.run(arguments)
+
+    def _check_time(self) -> None:
+        if overdue := self._budget.overdue():
+            raise HermesError(f"not run: {overdue}")
 
     def _pending(self, tool: Tool, arguments: Mapping[str, Any], number: int) -> Pending:
         change = tool.preview(arguments) if tool.preview else Change("", "")

@@ -70,10 +70,15 @@ class Recorder:
     def replied(self, message: Message, spent: Usage) -> None:
         self.save(replies=(*self.run.replies, redacted(message, self._host.redact)), usage=spent)
 
+    def receipt(self, number: int) -> Receipt | None:
+        return self.run.receipts[number - 1] if number <= len(self.run.receipts) else None
+
     def call_started(self, number: int, tool: str, arguments: Any, **more: Any) -> Receipt:
         """Store a receipt before the call runs, so that even a killed turn shows that it began."""
         unknown = "The call began; its outcome is unknown."
         receipt = Receipt(number, tool, arguments, "failed", unknown, self._host.now(), **more)
+        if waited := self.receipt(number):
+            receipt = replace(waited, status="failed", result=unknown)
         self._keep(receipt)
         self._tell(CallStarted(self.id, tool, arguments))
         return receipt

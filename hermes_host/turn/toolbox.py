@@ -16,7 +16,7 @@ from hermes_hookspecs import Denied, HermesError, Pending, Receipt, Tool, ToolCa
 
 from ..redaction import MARK, Redactor
 from ..spelling import suggestion
-from .work import Outcome, Work, finish, outcome_of
+from .work import Crew, Outcome, Work, outcome_of
 
 if TYPE_CHECKING:
     from .budget import Budget
@@ -42,6 +42,7 @@ class Toolbox:
         delegation: Delegation,
         recorder: Recorder,
         budget: Budget,
+        crew: Crew,
         redact: Redactor,
     ) -> None:
         self._tools = {tool.name: tool for tool in tools}
@@ -49,6 +50,7 @@ class Toolbox:
         self._delegation = delegation
         self._recorder = recorder
         self._budget = budget
+        self._crew = crew
         self._redact = redact
         self._repeats: Counter[bytes] = Counter()
         self._were_stored = sum(len(reply.calls) for reply in recorder.run.replies)
@@ -62,9 +64,11 @@ class Toolbox:
         settled = {each.number for each in run.receipts if each.status != "waiting"}
         for batch in self._batches([n for n in enumerate(calls, first) if n[0] not in settled]):
             reason = withheld or self._budget.overdue() or self.stuck()
-            works = [self._work(number, call, reason) for number, call in batch]
-            if waiting := next((each.pending for each in works if each.pending), None):
-                return waiting
+            works = {}
+            for number, call in batch:
+                if isinstance(work := self._work(number, call, reason), Pending):
+                    return work  # such a call is alone in its batch
+                works[number] = work
             if waiting := self._run(batch, works):
                 return waiting
         return list(self._recorder.run.receipts[first - 1 :])
@@ -91,23 +95,28 @@ class Toolbox:
             while batch := list(islice(group, MAX_SIDE_BY_SIDE)):
                 yield batch
 
-    def _work(self, number: int, call: ToolCall, withheld: str | None) -> Work:
+    def _work(self, number: int, call: ToolCall, withheld: str | None) -> Work | Pending:
         """Decide what becomes of a call. Nothing is run yet."""
-        receipts = self._recorder.run.receipts
-        if child := number <= len(receipts) and receipts[number - 1].run:
-            return self._delegation.going_on(child)
+        if (begun := self._recorder.receipt(number)) and begun.run:
+            return self._delegation.going_on(begun.run)
+        may_be_redacted = number <= self._were_stored and not self._approvals.decision(number)
         try:
-            asked = self._approvals.needed_for(call.name, number)
-            if withheld or (number <= self._were_stored and MARK in call.arguments and not asked):
+            if withheld or (may_be_redacted and MARK in call.arguments):
                 raise HermesError(f"not run: {withheld or 'a secret in it was not stored'}")
             tool, arguments = self._understood(call)
-            if asked and (pending := self._approvals.gate(tool, arguments, number)):
-                return Work(pending=pending)
+            asked = self._approvals.needed_for(call.name, number)
+            run = (
+                self._approvals.gate(tool, arguments, number)
+                if asked
+                else partial(tool.run, arguments)
+            )
+            if isinstance(run, Pending):
+                return run
             if call.name == DELEGATE:
                 return replace(self._delegation.beginning(arguments), approved=asked)
-            return Work(partial(outcome_of, partial(tool.run, arguments)), approved=asked)
+            return Work(partial(outcome_of, run), approved=asked)
         except HermesError as error:
-            return Work(partial(Outcome.of_error, error))
+            return Work(Outcome.of_error(error))
 
     def _understood(self, call: ToolCall) -> tuple[Tool, dict[str, Any]]:
         if (tool := self._tools.get(call.name)) is None:
@@ -116,33 +125,46 @@ class Toolbox:
             raise HermesError("the arguments are not a valid JSON object")
         return tool, arguments
 
-    def _run(self, batch: list[Numbered], works: list[Work]) -> Pending | None:
-        begun = [
-            self._recorder.call_started(
+    def _run(self, batch: list[Numbered], works: dict[int, Work]) -> Pending | None:
+        """Return what the first delegate that waits is waiting for."""
+        begun = {
+            number: self._recorder.call_started(
                 number,
                 self._redact(call.name),
                 self._redact.within(_parsed(call.arguments)),
-                approved=work.approved,
-                run=work.child,
+                approved=works[number].approved,
+                run=works[number].child,
             )
-            for (number, call), work in zip(batch, works, strict=True)
-        ]
-        waiting = None
-        for receipt, (outcome, seconds) in zip(begun, finish(works, self._budget), strict=True):
-            receipt = self._completed(replace(receipt, seconds=round(seconds, 3)), outcome)
+            for number, call in batch
+        }
+        waiting: dict[int, Pending] = {}
+
+        def done(number: int, outcome: Outcome, seconds: float) -> None:
+            receipt = self._completed(begun[number], outcome, seconds)
+            if receipt.run:  # now, or a kill would lose what the delegate spent
+                self._recorder.save(usage=self._budget.usage)
             self._recorder.call_finished(receipt)
             self._count(receipt)
-            waiting = waiting or outcome.pending
-        return waiting
+            if outcome.pending:
+                waiting[number] = outcome.pending
 
-    def _completed(self, receipt: Receipt, outcome: Outcome) -> Receipt:
+        self._crew.finish(works, done)
+        # Nobody is asked on behalf of a turn whose time is up.
+        return waiting[min(waiting)] if waiting and not self._budget.overdue() else None
+
+    def _completed(self, receipt: Receipt, outcome: Outcome, seconds: float) -> Receipt:
         result = outcome.result
         text = self._redact(result.text)
         if len(text) > MAX_RESULT_LENGTH:
             text = f"{text[:MAX_RESULT_LENGTH]}\n[cut: the result has {len(text):,} characters]"
-        opened = tuple(map(self._redact, result.opened)) if outcome.status == "ok" else ()
         return replace(
-            receipt, status=outcome.status, result=text, opened=opened, exit_code=result.exit_code
+            receipt,
+            status=outcome.status,
+            result=text,
+            seconds=round(receipt.seconds + seconds, 3),
+            opened=tuple(map(self._redact, result.opened)) if outcome.status == "ok" else (),
+            exit_code=result.exit_code,
+            approved=receipt.approved and outcome.status != "denied",  # else it was void
         )
 
     def _count(self, receipt: Receipt) -> None:

@@ -21,6 +21,7 @@ from .plan import Plan, make_plan
 from .preview import misfit, opening_run
 from .recorder import Recorder
 from .toolbox import Toolbox
+from .work import Crew
 
 if TYPE_CHECKING:
     from ..host import Host
@@ -87,10 +88,12 @@ def _toolbox(
     host: Host, audience: Audience, order: Order, plan: Plan, recorder: Recorder, budget: Budget
 ) -> Toolbox:
     as_parent = Parent(order.run_id, order.employees, budget, plan.evidence)
-    delegates_turn = partial(take_turn, host, replace(audience, on_text=None))
+    crew = Crew(budget)
+    relay = partial(crew.relay, audience.on_ask) if audience.on_ask else None
+    delegates_turn = partial(take_turn, host, replace(audience, on_text=None, on_ask=relay))
     delegation = Delegation(host, order, as_parent, recorder, delegates_turn)
-    approvals = Approvals(host, order, audience, budget.clock)
-    return Toolbox(plan.tools, approvals, delegation, recorder, budget, host.redact)
+    approvals = Approvals(host, order, audience, budget)
+    return Toolbox(plan.tools, approvals, delegation, recorder, budget, crew, host.redact)
 
 
 def _judged(host: Host, run: Run, ending: Ending, evidence: Evidence) -> Run:

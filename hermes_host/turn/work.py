@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from queue import Empty, SimpleQueue
 from threading import Thread
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -12,6 +15,7 @@ from hermes_hookspecs import CallStatus, Denied, HermesError, Pending, ToolResul
 
 if TYPE_CHECKING:
     from .budget import Budget
+    from .order import Ask
 
 _GLANCE_SECONDS = 0.05
 _GRACE_SECONDS = 3  # for a delegate, which has the same deadline, to record its own end
@@ -30,10 +34,9 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Work:
-    """A call that is ready to start, or that must wait."""
+    """A call that is ready to start, or whose outcome is known without it."""
 
-    run: Callable[[], Outcome] | None = None
-    pending: Pending | None = None
+    run: Callable[[], Outcome] | Outcome
     approved: bool = False
     child: str | None = None  # the id of the run that it delegates to
 
@@ -46,40 +49,71 @@ def outcome_of(call: Callable[[], ToolResult]) -> Outcome:
     return Outcome("ok" if result.ok else "failed", result)
 
 
-def finish(works: Sequence[Work], budget: Budget) -> Iterator[tuple[Outcome, float]]:
-    """Start them all, and yield each one's outcome and seconds, in order."""
-    workers = [_Worker(work) for work in works]
-    try:
-        for worker in workers:
-            yield worker.awaited(budget)
-    except KeyboardInterrupt:
-        budget.interrupted = True
-        for worker in workers:
-            worker.join(worker.grace)
-        raise
+class Crew:
+    """Hands what workers report or ask to the turn's own thread, the one that Ctrl-C reaches."""
 
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._inbox: SimpleQueue[Callable[[], object]] = SimpleQueue()
 
-class _Worker(Thread):
-    def __init__(self, work: Work) -> None:
-        super().__init__(daemon=True)  # a hung tool must not keep the process alive
-        self.grace = _GRACE_SECONDS if work.child else 0
-        self._call = work.run
-        self._began = monotonic()
-        self._ended: tuple[Outcome, float] | None = None
-        self._crash: BaseException | None = None
-        self.start()
+    def finish(
+        self, works: Mapping[int, Work], done: Callable[[int, Outcome, float], None]
+    ) -> None:
+        """Start them all, and tell `done` each one's outcome and seconds as soon as it ends."""
+        left, began = dict(works), monotonic()
 
-    def run(self) -> None:
+        def end(number: int, outcome: Outcome | BaseException, at: float) -> None:
+            if left.pop(number, None):  # else it was given up
+                if isinstance(outcome, BaseException):
+                    raise outcome
+                done(number, outcome, at - began)
+
         try:
-            self._ended = self._call and (self._call(), monotonic() - self._began)
-        except BaseException as crash:  # noqa: BLE001 - raised again in the turn's own thread
-            self._crash = crash
+            for number, work in works.items():
+                self._start(work, partial(end, number))
+            while left and not self._budget.overdue():
+                self._serve()
+        except BaseException:
+            self._budget.interrupted = True
+            raise
+        finally:
+            grace = monotonic() + _GRACE_SECONDS
+            while not self._inbox.empty() or (
+                monotonic() < grace and any(each.child for each in left.values())
+            ):
+                self._serve()
+            for number in list(left):
+                unknown = f"the call began, and its outcome is unknown: {self._budget.overdue()}"
+                end(number, Outcome("failed", ToolResult(unknown)), monotonic())
 
-    def awaited(self, budget: Budget) -> tuple[Outcome, float]:
-        while self.is_alive() and not budget.overdue():
-            self.join(_GLANCE_SECONDS)
-        self.join(self.grace)
-        if self._crash:
-            raise self._crash
-        unknown = ToolResult(f"the call began, and its outcome is unknown: {budget.overdue()}")
-        return self._ended or (Outcome("failed", unknown), monotonic() - self._began)
+    def relay(self, ask: Ask, pending: Pending) -> bool | None:
+        """Put a delegate's question, and wait for the answer as long as the turn lasts."""
+        answer: SimpleQueue[bool | None] = SimpleQueue()
+        self._inbox.put(lambda: answer.put(None if self._budget.overdue() else ask(pending)))
+        while not self._budget.overdue():
+            with suppress(Empty):
+                return answer.get(timeout=_GLANCE_SECONDS)
+        return None
+
+    def _start(self, work: Work, end: Callable[[Outcome | BaseException, float], None]) -> None:
+        def report(call: Callable[[], Outcome]) -> None:
+            outcome: Outcome | BaseException
+            try:
+                outcome = call()
+            except BaseException as crash:  # noqa: BLE001 - raised again in the turn's own thread
+                outcome = crash
+            self._inbox.put(partial(end, outcome, monotonic()))
+
+        if isinstance(work.run, Outcome):
+            end(work.run, monotonic())
+        elif overdue := self._budget.overdue():  # announcing it may have taken a while
+            end(Outcome("failed", ToolResult(f"not run: {overdue}")), monotonic())
+        else:  # a daemon, since a hung tool must not keep the process alive
+            Thread(target=report, args=[work.run], daemon=True).start()
+
+    def _serve(self) -> None:
+        try:
+            errand = self._inbox.get(timeout=_GLANCE_SECONDS)
+        except Empty:
+            return
+        errand()

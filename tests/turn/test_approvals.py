@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from hermes_hookspecs import HermesError, InvalidInput
+from hermes_hookspecs import CallStarted, HermesError, InvalidInput
 
 EDIT = {"path": "a.txt", "old": "one", "new": "one more"}
 ASKED = {"connectors": ["workspace"], "permissions": {"ask": ["workspace_edit", "workspace_write"]}}
@@ -149,10 +149,9 @@ def test_evidence_from_before_the_wait_still_counts(hermes, turn, file):
 
 def test_nobody_is_asked_about_a_call_that_cannot_succeed(hermes, turn, file):
     hermes.model.call("workspace_edit", **EDIT | {"old": "absent"})
-    hermes.model.call("workspace_write", path=".env", content="x").call("workspace_write").reply(
-        "No."
-    )
-    assert statuses(turn(employee="ada", on_ask=pytest.fail)) == ["failed", "denied", "failed"]
+    hermes.model.call("workspace_write", path="a.txt/b.txt", content="x").call("workspace_write")
+    hermes.model.call("workspace_write", path=".env", content="x").reply("No.")
+    assert statuses(turn(employee="ada", on_ask=pytest.fail)) == [*["failed"] * 3, "denied"]
 
 
 def test_a_secret_is_neither_stored_nor_run_in_its_redacted_form(hermes, turn, file):
@@ -168,6 +167,37 @@ def test_a_secret_is_neither_stored_nor_run_in_its_redacted_form(hermes, turn, f
         ["ok", "failed"],
         False,
     )
+
+
+def test_a_call_behind_a_waiting_one_is_not_asked_about_in_its_redacted_form(hermes, turn, file):
+    secret = ("workspace_write", {"path": "b.py", "content": 'password = "Tr0ub4dor3x"'})
+    hermes.model.reply(calls=[("workspace_edit", EDIT | {"new": "[redacted]"}), secret]).reply(
+        "No."
+    )
+    assert statuses(hermes.host().approve(turn(employee="ada").id)) == ["ok", "failed"]
+
+
+def test_redaction_hides_nothing_of_a_call_from_the_person_who_is_asked(hermes, turn, file):
+    script, asked = 'password="x$(rm -r src)"\n', []
+    hermes.model.call("workspace_write", path="run.sh", content=script).reply("Done.")
+    turn(employee="ada", on_ask=lambda pending: asked.append(pending) or True)
+    assert asked[0].arguments["content"] == Path("run.sh").read_text() == script
+    assert hermes.files_with("rm -r src") == []
+
+
+def test_an_approval_is_checked_at_the_last_moment(hermes, turn, file):
+    def meddle(event):
+        if isinstance(event, CallStarted):
+            file.write_text("a person's work")
+
+    hermes.model.call("workspace_write", path="a.txt", content="new").reply("Done.")
+    run = turn(employee="ada", on_ask=lambda pending: True, on_event=meddle)
+    assert (statuses(run), file.read_text()) == (["denied"], "a person's work")
+
+
+def test_a_second_approver_does_not_wait_for_the_first_ones_turn(hermes, waiting):
+    with hermes.host().log.hold(waiting.id), pytest.raises(InvalidInput, match="someone else"):
+        hermes.host().approve(waiting.id)
 
 
 def test_forgetting_what_it_recalled_ends_the_wait(hermes, turn, file):

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from hermes_hookspecs import Connector, ToolResult, Unavailable, hookimpl
+from hermes_hookspecs import CallFinished, Connector, ToolResult, Unavailable, hookimpl
 from hermes_hookspecs.support.tools import tool
 
 
@@ -46,6 +46,26 @@ def test_reads_run_side_by_side_and_a_write_alone(hermes, give, turn):
     assert [each.result for each in run.receipts] == [*"012", "changed", *"012"]
     assert events == [*["look"] * 3, "change", *["look"] * 3]
     assert hermes.host().log.get(run.id).receipts == run.receipts
+
+
+def test_a_slow_call_does_not_hold_back_its_neighbours_receipt(hermes, give, turn):
+    released = Event()
+
+    def look(slowly: bool):
+        """Look."""
+        return str(slowly and released.wait(5))
+
+    def interrupt(event):
+        if isinstance(event, CallFinished) and event.receipt.number == 2:
+            raise KeyboardInterrupt
+
+    give(tool(look, effect="read"))
+    hermes.model.reply(calls=[("kit_look", {"slowly": each}) for each in (True, False)])
+    with pytest.raises(KeyboardInterrupt):
+        turn(employee="ada", on_event=interrupt)
+    released.set()
+    slow, quick = hermes.host().log.get("last").receipts
+    assert ("outcome is unknown" in slow.result, quick.status) == (True, "ok")
 
 
 def test_a_hung_tool_does_not_outlast_the_turn(hermes, give, turn):

@@ -1,11 +1,11 @@
 from contextlib import ExitStack
 from pathlib import Path
-from threading import Barrier
+from threading import Barrier, current_thread, main_thread
 from types import SimpleNamespace
 
 import pytest
 
-from hermes_hookspecs import Connector, hookimpl
+from hermes_hookspecs import CallFinished, Connector, InvalidInput, hookimpl
 from hermes_hookspecs.support.tools import tool
 from hermes_hookspecs.testing.model import ScriptedModel
 from hermes_host.turn.delegation import MAX_DELEGATIONS, MAX_DEPTH
@@ -115,6 +115,24 @@ def test_a_cycle_and_a_stranger_are_refused(hermes, hire, turn, name):
     assert "boss → ada → boss" in hermes.host().employees.check("boss")[0].text
 
 
+def test_a_delegate_is_never_read_from_the_working_directory(hermes, hire, turn):
+    hermes.write("ada.toml", 'soul.identity = "Anyone could have written me."')
+    hire("boss", delegates=["ada.toml"]).reply(calls=[to("ada.toml")]).reply("Done.")
+    assert statuses(turn(employee="boss")) == ["denied"]
+
+
+def test_what_a_child_spent_is_stored_with_its_receipt(hermes, hire, turn):
+    def look(event):
+        if isinstance(event, CallFinished):
+            stored.append(hermes.host().log.get(event.run_id).usage.input_tokens)
+
+    stored = []
+    hire("boss", delegates=["ada"]).reply(calls=[to("ada")]).reply("Done.")
+    hire("ada").reply("Done.")
+    turn(employee="boss", on_event=look)
+    assert stored == [200]
+
+
 def test_depth_is_limited(hermes, hire, turn):
     for n in range(MAX_DEPTH + 2):
         hire(f"e{n}", delegates=[f"e{n + 1}"]).reply(calls=[to(f"e{n + 1}")]).reply("Done.")
@@ -177,6 +195,77 @@ def test_a_child_that_cannot_go_on_still_waits(hermes, hire, turn):
     (hermes.home / "employees" / "ada.toml").unlink()
     run = hermes.host().approve(waiting.id)
     assert (run.pending, "still waits" in run.warnings[-1]) == (waiting.pending, True)
+
+
+def test_a_calls_number_is_that_of_the_run_that_is_named(hire, hermes, turn):
+    hire("boss", delegates=["ada", "bob"]).reply(calls=[to("ada"), to("bob")])
+    for name in ("ada", "bob"):
+        hire(name, **WRITER).call("workspace_write", path=name, content="x").reply("Done.")
+    run = turn(employee="boss")
+    hermes.host().approve(run.pending.run, call=1)
+    with pytest.raises(InvalidInput, match="call 1 is not the one that waits"):
+        hermes.host().approve(run.id, call=1)  # bob's call has that number too
+
+
+def test_an_approved_delegation_stays_approved_after_its_child_waited(hire, hermes, turn):
+    boss = hire("boss", delegates=["ada"], permissions={"ask": ["delegate"]})
+    boss.reply(calls=[to("ada")]).reply("Done.")
+    hire("ada", **WRITER).call("workspace_write", path="a", content="a").reply("Done.")
+    before = hermes.host().approve(turn(employee="boss").id)
+    hermes.now = hermes.now.replace(year=2031)
+    (receipt,) = hermes.host().approve(before.id).receipts
+    assert (receipt.status, receipt.approved, receipt.at) == ("ok", True, before.receipts[0].at)
+
+
+def test_a_child_does_not_wait_on_after_its_parent_has_ended(hire, hermes, turn):
+    def interrupt(event):
+        if isinstance(event, CallFinished):
+            raise KeyboardInterrupt
+
+    hire("boss", delegates=["ada"]).reply(calls=[to("ada")])
+    hire("ada", **WRITER).call("workspace_write", path="a", content="a")
+    with pytest.raises(KeyboardInterrupt):
+        turn(employee="boss", on_event=interrupt)
+    child, _ = hermes.host().log.newest()
+    assert (child.status, child.pending) == ("stopped", None)
+
+
+def test_a_parent_whose_time_is_up_stops_instead_of_waiting(hire, hermes, turn):
+    hire("boss", delegates=["ada", "bob"], limits={"seconds": 1}).reply(
+        calls=[to("ada"), to("bob")]
+    )
+    hire("ada", **WRITER).call("workspace_write", path="a", content="a")
+    hire("bob").reply("Late.", delay=60)
+    tree = hermes.host().log.tree(turn(employee="boss"))
+    assert {each.status for _, each in tree} == {"stopped"}
+
+
+def test_ctrl_c_at_a_childs_question_ends_the_whole_tree(hire, hermes, turn):
+    def ask(pending):
+        assert current_thread() is main_thread()  # no other is ever interrupted
+        raise KeyboardInterrupt
+
+    hire("boss", delegates=["lead"]).reply(calls=[to("lead")])
+    hire("lead", delegates=["ada"]).reply(calls=[to("ada"), to("ada", "More.")])
+    hire("ada", cycle=True, **WRITER).call("workspace_write", path="a", content="a")
+    with pytest.raises(KeyboardInterrupt):
+        turn(employee="boss", on_ask=ask)
+    assert {each.reason for each in hermes.host().log.newest()} == {"it was interrupted"}
+    assert not Path("a").exists()
+
+
+def test_of_two_approved_writes_to_one_file_neither_undoes_the_other(hire, turn):
+    together = Barrier(2, timeout=10)
+
+    def line_up(event):
+        if getattr(event, "tool", "") == "workspace_write":
+            together.wait()
+
+    hire("boss", delegates=["ada", "bob"]).reply(calls=[to("ada"), to("bob")]).reply("Done.")
+    for name in ("ada", "bob"):
+        hire(name, **WRITER).call("workspace_write", path="a", content=name).reply("Done.")
+    run = turn(employee="boss", on_ask=lambda pending: True, on_event=line_up)
+    assert sorted(statuses(run)) == ["failed", "ok"]
 
 
 def test_forgetting_follows_words_up_and_down_the_tree(hermes, hire, turn):

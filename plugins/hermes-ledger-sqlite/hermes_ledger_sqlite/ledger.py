@@ -11,10 +11,11 @@ from weakref import finalize
 import msgspec
 from filelock import FileLock, Timeout
 
-from hermes_hookspecs import HermesError, Receipt, Run
+from hermes_hookspecs import HermesError, InvalidInput, Receipt, Run
 from hermes_hookspecs.support.sqlite import connect, scrub
 
 FORMAT_VERSION = 1
+_HANDOVER_SECONDS = 1  # for a reader, or a turn that has just begun to wait, to let go
 
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -86,15 +87,16 @@ class SqliteLedger:
         with ExitStack() as stack:
             with self._explained():
                 self._locks.mkdir(mode=0o700, exist_ok=True)
-                stack.enter_context(FileLock(path))
+                try:
+                    stack.enter_context(FileLock(path, timeout=_HANDOVER_SECONDS))
+                except Timeout:
+                    raise InvalidInput(f"someone else is at work on run {run_id}") from None
             try:
                 yield
             finally:  # whoever takes a waiting run up may already have this file open
                 with suppress(HermesError, OSError):
-                    if (run := self.get(run_id)) is None or run.status not in (
-                        "waiting",
-                        "running",
-                    ):
+                    run = self.get(run_id)
+                    if not (run and run.status in ("waiting", "running")):
                         path.unlink()
 
     def is_held(self, run_id: str) -> bool:
