@@ -26,7 +26,7 @@ def passage(
     part = text[start : start + room]
     if start:
         is_whole = text[start - 1].isspace()
-        part = "…" + (part if is_whole else re.sub(rf"^\S{{,{room // 20}}}\s", "", part)).lstrip()
+        part = "…" + (part if is_whole else re.sub(rf"^\S{{,{room // 10}}}\s", "", part)).lstrip()
     if start + room < len(text):
         is_whole = text[start + room].isspace()
         part = (part if is_whole else re.sub(rf"\s\S{{,{room // 20}}}\Z", "", part)).rstrip() + "…"
