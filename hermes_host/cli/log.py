@@ -39,7 +39,7 @@ def list_(host: Host, console: Console, employee: str | None, limit: int) -> Non
         (
             run.id,
             run.started[:16].replace("T", " "),
-            "└ " * bool(run.parent) + run.employee,
+            run.employee + " (delegated)" * bool(run.parent),
             run.status,
             wording.cost(run.usage).removeprefix("cost "),
             excerpt(run.goal, 60),

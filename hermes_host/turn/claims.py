@@ -44,6 +44,9 @@ class Evidence:
         """Recall adds what a person stated by itself, and only a verified delegate is believed."""
         if receipt.tool in MEMORY_TOOLS or (receipt.run and receipt.status != "ok"):
             return
+        if receipt.run:  # of its answer, only the specifics were checked
+            self.add(source, "\n".join(each.text for each in find_specifics(receipt.result)))
+            return
         may_echo = receipt.status != "ok" or receipt.exit_code is not None
         self._sources.append((source, receipt.result, receipt.arguments if may_echo else None))
         if receipt.status == "ok":

@@ -69,10 +69,18 @@ def available_models(
             plugin, provider = open_model(host, name)
             with plugin.guard():
                 base_url = plugin.expect(provider.base_url, str)
+                context = plugin.expect(getattr(provider, "context", None) or 0, int)
         except HermesError as error:
             warn(f"{name} is not available: {error}")
         else:
-            yield Model(name, plugin, provider, look_up(host, name, base_url, remember=remember))
+            facts = look_up(host, name, base_url, remember=remember)
+            if context and name not in (n for n, own in host.config.models.items() if own.context):
+                facts = Facts(facts.price, context)
+                warn(
+                    f"{name} is taken to hold {context:,} tokens, since its server may cut more in "
+                    f'silence. If it holds more, set `context` under [models."{name}"]'
+                )
+            yield Model(name, plugin, provider, facts)
 
 
 def first_model(host: Host, names: Sequence[str], *, remember: bool) -> Model:

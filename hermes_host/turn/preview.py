@@ -52,7 +52,8 @@ def misfit(plan: Plan, model: Model) -> str | None:
     return (
         f"the prompt does not fit: it needs about {tokens:,} tokens ({largest.name}: "
         f"{largest.tokens:,}), and {model.name} has room for {room:,} in its context. Skills are "
-        "never cut: bind fewer, or choose a larger model"
+        "never cut: bind fewer, or choose a larger model. If this one holds more, set `context` "
+        f'under [models."{model.name}"] in config.toml'
     )
 
 

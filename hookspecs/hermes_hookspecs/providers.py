@@ -69,7 +69,10 @@ class Reply:
 
 @runtime_checkable
 class Provider(Protocol):
-    """A service that runs models."""
+    """A service that runs models.
+
+    One that cuts a long prompt in silence also has `context`: the tokens that it surely holds.
+    """
 
     @property
     def base_url(self) -> str:

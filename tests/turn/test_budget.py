@@ -1,6 +1,6 @@
 import pytest
 
-from hermes_hookspecs import Usage
+from hermes_hookspecs import InvalidInput, Usage
 from hermes_host.turn.prices import look_up
 
 
@@ -70,3 +70,12 @@ def test_list_prices_know_caching_and_tiers_and_survive_the_cache(hermes):
 def test_a_familiar_name_on_an_unknown_server_has_no_price(hermes):
     hermes.write(hermes.home / "cache/prices.json", '{"torn')
     assert look_up(hermes.host(), "local/gpt-4o", "http://127.0.0.1:1", remember=True).price is None
+
+
+def test_a_server_that_cuts_in_silence_is_not_sent_more_than_it_surely_holds(hermes, turn):
+    hermes.configure(providers={"ollama": {"base_url": hermes.model.url}})
+    with pytest.raises(InvalidInput, match="does not fit"):
+        turn("word " * 4000, model="ollama/qwen3")
+    hermes.configure(models={"ollama/qwen3": {"context": 64_000}})
+    hermes.model.reply("Read.")
+    assert turn("word " * 4000, model="ollama/qwen3").warnings == ()

@@ -81,6 +81,13 @@ def test_an_unverified_answer_is_no_evidence(hermes, hire, turn):
     assert (statuses(run), run.unsupported) == (["failed", "ok"], ("src/made.py",))
 
 
+def test_only_what_was_checked_in_an_ok_answer_is_evidence(hire, turn):
+    hire("boss", delegates=["ada"]).reply(calls=[to("ada")]).reply("It is #4711.")
+    hire("ada").reply("number: 4711")
+    run = turn(employee="boss")
+    assert (statuses(run), run.unsupported) == (["ok"], ("#4711",))
+
+
 def test_an_invention_cannot_be_passed_down_and_back(hire, turn):
     both = "src/given.py and src/made.py"
     hire("boss", delegates=["ada"]).reply(calls=[to("ada", both)]).reply(both)

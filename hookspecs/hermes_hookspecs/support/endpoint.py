@@ -71,6 +71,7 @@ class Endpoint:
     key_env: str
     key: str = field(repr=False)
     body: Mapping[str, Any]
+    context: int | None = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ class Service:
     key_env: str = ""
     base_url_env: str = ""
     suffix: str = ""  # added to an address that does not end with it
+    context: int | None = None  # beyond which it may cut a prompt in silence
 
     def endpoint(self, name: str, settings: ProviderSettings) -> Endpoint:
         """Settle the address and key of the table `name`, or raise `Unavailable`.
@@ -103,7 +105,7 @@ class Service:
         key = key_in(key_env)
         if not key and key_env and (settings.api_key_env or url == self.base_url):
             raise Unavailable(f"set {key_env}")
-        return Endpoint(name, url, source, key_env, key, settings.body)
+        return Endpoint(name, url, source, key_env, key, settings.body, self.context)
 
 
 def _address_fault(url: str) -> str:

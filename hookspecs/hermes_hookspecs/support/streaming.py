@@ -52,6 +52,7 @@ class StreamingProvider:
 
     def __init__(self, endpoint: Endpoint, dialect: Dialect) -> None:
         self.base_url = endpoint.base_url
+        self.context = endpoint.context
         self._endpoint = endpoint
         self._dialect = dialect
         self._url = endpoint.base_url + dialect.path

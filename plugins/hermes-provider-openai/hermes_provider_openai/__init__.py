@@ -41,4 +41,6 @@ openrouter = Plugin(
     Service("openrouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
     chat("max_completion_tokens"),
 )
-ollama = Plugin(Service("ollama", "http://127.0.0.1:11434/v1", suffix="/v1"), chat("max_tokens"))
+ollama = Plugin(
+    Service("ollama", "http://127.0.0.1:11434/v1", suffix="/v1", context=4096), chat("max_tokens")
+)
