@@ -1,6 +1,8 @@
 """Reads the TOML that people write. A mistake names the file, the key and the nearest spelling."""
 
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
@@ -44,13 +46,22 @@ class Table(BaseModel):
 def read_toml(path: Path) -> dict[str, Any]:
     """Parse a file, or raise `InvalidInput`."""
     try:
-        return tomllib.loads(read_text(path, MAX_FILE_BYTES))
+        return tomllib.loads(text := read_text(path, MAX_FILE_BYTES))
     except InvalidInput as error:
         raise InvalidInput(f"{path}: {error}") from error
     except ValueError as error:
-        raise InvalidInput(f"{path}: not valid TOML: {error}") from error
+        raise InvalidInput(f"{path}: not valid TOML: {error}{_culprit(text, error)}") from error
     except RecursionError as error:
         raise InvalidInput(f"{path}: its values are nested too deeply") from error
+
+
+def _culprit(text: str, error: ValueError) -> str:
+    """Name a character that came with a paste, and looks like one that TOML would take."""
+    if place := re.search(r"line (\d+), column (\d+)", str(error)):
+        character = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+        if character == "`" or not (character.isascii() or character.isalnum()):
+            return f"; there it has a {unicodedata.name(character, 'strange character').lower()}"
+    return ""
 
 
 def validate(model: type[Model], table: Mapping[str, Any], path: Path, under: str = "") -> Model:

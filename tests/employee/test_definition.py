@@ -146,3 +146,11 @@ def test_a_mistake_in_the_configuration_is_named_without_its_value(hermes, text,
     hermes.write(hermes.home / "config.toml", text)
     errors = " ".join(f.text for f in hermes.host().doctor() if f.level == "error")
     assert ("config.toml" in errors, message in errors, "hunter2" in errors) == (True, True, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"), [('name =\xa0"a"', "no-break space"), ("name = “a”", "left double quotation")]
+)
+def test_a_pasted_character_that_toml_refuses_is_named(hermes, text, name):
+    with pytest.raises(InvalidInput, match=f"line 1, column .*there it has a {name}"):
+        hermes.host().employees.get(hermes.write("ada.toml", text))
