@@ -46,7 +46,8 @@ class GitHub:
             if error.status != 404:
                 raise
             raise HermesError(f"{error}; check repository, base_url and the token") from None
-        return parse(records.Repository, body)
+        found = parse(records.Repository, body)
+        return found.model_copy(update={"full_name": found.full_name or self._name})
 
     # Issues and pull requests
 
@@ -55,7 +56,7 @@ class GitHub:
         if words:
             return self._search(words, pulls, state, labels)
         if pulls and not labels:
-            return self._each(Issue, "pulls", state=state)
+            return self._each(Pull, "pulls", state=state)
         return self._each(Issue, "issues", state=state, labels=",".join(labels))
 
     def issue(self, number: int) -> Issue:
@@ -80,6 +81,8 @@ class GitHub:
         return self._each(FileChange, f"pulls/{number}/files")
 
     def checks(self, sha: str) -> Iterator[Check]:
+        if not sha:
+            raise HermesError("the forge does not say which commit is its head")
         for page in self._pages(records.Checks, f"commits/{sha}/status"):
             yield from page.items
         yield from self._check_runs(sha)
@@ -126,7 +129,8 @@ class GitHub:
 
     def review(self, pull: Pull, body: str, request_changes: bool) -> Post:
         event = "REQUEST_CHANGES" if request_changes else "COMMENT"
-        fields = {"body": body, "event": event, "commit_id": pull.head_sha}
+        fields = {"body": body, "event": event}
+        fields |= {"commit_id": pull.head_sha} if pull.head_sha else {}
         return self._create(Post, f"pulls/{pull.number}/reviews", fields)
 
     def close(self, issue: Issue, reason: str) -> None:
@@ -175,7 +179,9 @@ class GitHub:
             page = parse(records.Matches, body)
             if page.incomplete_results:
                 raise HermesError("the search timed out; try again, or with rarer words")
-            yield from (m for m in page.items if m.repository_url.endswith(f"/repos/{name}"))
+            for match in page.items:
+                if not match.repository_url or match.repository_url.endswith(f"/repos/{name}"):
+                    yield match
         if page.total_count > _MOST_MATCHES:
             raise HermesError(f"a search ends after {_MOST_MATCHES} matches; use more words")
 

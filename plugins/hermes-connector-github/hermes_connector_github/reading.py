@@ -60,13 +60,13 @@ class Reading:
         """Read a pull request's diff."""
         pull = self._forge.pull(number)
         changes = showing.change_lines(self._forge.pull_changes(number), self._workspace)
-        return outside_page(chain([f"{showing.heading(pull)} at {pull.head_sha}"], changes), start)
+        return outside_page(chain([showing.heading(pull) + showing.at_head(pull)], changes), start)
 
     def read_checks(self, number: Positive, start: Positive = 1) -> str:
         """Read the results of a pull request's checks."""
         pull = self._forge.pull(number)
         checks = [showing.check_line(each) for each in self._forge.checks(pull.head_sha)]
-        heading = f"{showing.heading(pull)} at {pull.head_sha}"
+        heading = showing.heading(pull) + showing.at_head(pull)
         return outside_page([heading, *(checks or ["[no checks]"])], start)
 
     def list_labels(self, start: Positive = 1) -> str:
@@ -93,7 +93,7 @@ class Reading:
         """Read a commit's message and diff."""
         commit = self._forge.commit(checked_ref(ref))
         lines = chain(
-            [f"{showing.commit_line(commit)}; {commit.url}"],
+            [showing.joined(showing.commit_line(commit), commit.url)],
             showing.with_margin(commit.message.partition("\n")[2].strip()),
             showing.change_lines(self._forge.commit_changes(commit.sha), self._workspace),
         )

@@ -1,4 +1,4 @@
-"""What is used of each reply. Where a field has two names, the second is Gitea's."""
+"""What is used of each reply, GitHub's or Gitea's. Only what names a record is required."""
 
 from functools import cache
 from typing import Annotated, Any, TypeVar
@@ -17,7 +17,7 @@ from pydantic import (
 from hermes_hookspecs import HermesError
 
 T = TypeVar("T")
-Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]  # so it is safe in an address
+Hash = Annotated[str, Field(pattern=r"^[0-9A-Za-z_-]{1,64}$")]  # so it is safe in an address
 
 
 class Unexpected(HermesError):
@@ -27,8 +27,10 @@ class Unexpected(HermesError):
 def parse(kind: type[T], body: bytes) -> T:
     try:
         record: T = _adapter(kind).validate_json(body)  # type: ignore[arg-type]
-    except ValidationError:
-        raise Unexpected("the reply is not one of GitHub's or Gitea's; check base_url") from None
+    except ValidationError as error:
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        fault = f"has no valid {place}" if place else "is not one of GitHub's or Gitea's"
+        raise Unexpected(f"the reply {fault}; check base_url") from None
     return record
 
 
@@ -42,21 +44,25 @@ def _at(*places: str) -> AliasChoices:
     return AliasChoices(*(AliasPath(*place.split(".")) for place in places))
 
 
+def _without_nulls(data: Any) -> Any:
+    if not isinstance(data, dict):
+        return data
+    return {key: _without_nulls(value) for key, value in data.items() if value is not None}
+
+
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)  # a preview parses nothing
 
     @model_validator(mode="before")
     @classmethod
     def _null_is_absent(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        return {key: value for key, value in data.items() if value is not None}
+        return _without_nulls(data)
 
 
 class Repository(Record):
-    id: int
-    full_name: str = Field(pattern=r"^[\w.-]+/[\w.-]+$")
-    default_branch: str
+    id: int = 0
+    full_name: str = Field("", pattern=r"^[\w.-]+/[\w.-]+$")
+    default_branch: str = ""
 
 
 class User(Record):
@@ -64,20 +70,33 @@ class User(Record):
 
 
 class Label(Record):
-    id: int
+    """An issue may give less of a label than the repository does, so only names are compared."""
+
+    id: int = 0
     name: str
     description: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _may_be_a_name(cls, data: Any) -> Any:
+        return {"name": data} if isinstance(data, str) else data
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Label) and self.name == other.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
 
 class Post(Record):
     """Something that a person wrote: a comment, a review or an issue."""
 
-    id: int
+    id: int = Field(0, validation_alias=_at("id", "number"))
     title: str = ""
     body: str = ""
     author: str = Field("ghost", validation_alias=_at("user.login"))
     at: str = Field("", validation_alias=_at("created_at", "submitted_at"))
-    url: str = Field(validation_alias="html_url")
+    url: str = Field("", validation_alias="html_url")
     state: str = ""
     path: str = ""  # of a comment on a line
     line: int = Field(0, validation_alias=_at("line", "original_line", "position"))
@@ -101,19 +120,23 @@ class Issue(Post):
 
 
 class Match(Issue):
-    repository_url: str
+    repository_url: str = ""
 
 
 class Matches(Record):
-    total_count: int
-    incomplete_results: bool
+    total_count: int = 0
+    incomplete_results: bool = False
     items: list[Match]
 
 
 class Pull(Issue):
-    head: str = Field(validation_alias=_at("head.label"))
-    head_sha: Hash = Field(validation_alias=_at("head.sha"))
-    base: str = Field(validation_alias=_at("base.ref"))
+    head: str = Field("", validation_alias=_at("head.label", "head.ref"))
+    head_sha: Hash = Field("", validation_alias=_at("head.sha"))
+    base: str = Field("", validation_alias=_at("base.ref"))
+
+    @property
+    def is_pull(self) -> bool:
+        return True
 
 
 class Check(Record):
@@ -132,14 +155,14 @@ class Checks(Record):
 class FileChange(Record):
     filename: str
     previous_filename: str = ""
-    status: str
+    status: str = "changed"
     patch: str = ""
 
 
 class Commit(Record):
     sha: Hash
-    url: str = Field(validation_alias="html_url")
-    message: str = Field(validation_alias=_at("commit.message"))
+    url: str = Field("", validation_alias="html_url")
+    message: str = Field("", validation_alias=_at("commit.message"))
     author: str = Field("", validation_alias=_at("commit.author.name"))
     at: str = Field("", validation_alias=_at("commit.author.date"))
 
@@ -154,7 +177,7 @@ class Entry(Record):
     path: str
     type: str  # file, dir, symlink or submodule
     sha: Hash
-    size: int
+    size: int = 0
     url: str = Field("", validation_alias="html_url")
 
 

@@ -39,6 +39,14 @@ def names(labels: Iterable[Label]) -> str:
     return ", ".join(quoted(label.name) for label in labels) or "none"
 
 
+def joined(*facts: str) -> str:
+    return "; ".join(filter(None, facts))
+
+
+def at_head(pull: Pull) -> str:
+    return f" at {pull.head_sha}" if pull.head_sha else ""
+
+
 def heading(issue: Issue) -> str:
     state = "merged" if issue.merged_at else issue.state
     kind = "draft pull request" if issue.draft else "pull request" if issue.is_pull else "issue"
@@ -53,13 +61,13 @@ def issue_line(issue: Issue) -> str:
         facts.append(f"assigned: {', '.join(user.login for user in issue.assignees)}")
     if issue.comments:
         facts.append(f"comments: {issue.comments}")
-    return "; ".join([*facts, issue.url])
+    return joined(*facts, issue.url)
 
 
 def issue_lines(issue: Issue, discussion: Iterable[Post]) -> Iterator[str]:
     yield issue_line(issue)
     if isinstance(issue, Pull):
-        yield f"from {quoted(issue.head)} at {issue.head_sha} into {quoted(issue.base)}"
+        yield f"from {quoted(issue.head)}{at_head(issue)} into {quoted(issue.base)}"
     yield from with_margin(issue.body)
     for post in discussion:
         kind = f"review ({post.state.lower()})" if post.state else "comment"
@@ -102,4 +110,4 @@ def file_lines(text: str) -> Iterator[str]:
 
 
 def _byline(post: Post) -> str:
-    return f"by {post.author} {post.at[:10]}"
+    return f"by {post.author} {post.at[:10]}".rstrip()

@@ -18,7 +18,7 @@ from .labels import labels_named
 from .paths import checked_ref
 from .reading import Positive
 from .records import Issue, Label, Pull
-from .showing import commit_line, heading, names, quoted
+from .showing import at_head, commit_line, heading, joined, names, quoted
 
 
 def _not_blank(text: str) -> str:
@@ -53,7 +53,9 @@ class Writing:
         issue = self._forge.create_issue(title, body, wanted)
         # The issue exists either way. A failed result would invite a second one.
         dropped = _ignored([each for each in wanted if each not in issue.labels])
-        return f"Created #{issue.number}; labels: {names(issue.labels)}; {issue.url}{dropped}"
+        return (
+            joined(f"Created #{issue.number}; labels: {names(issue.labels)}", issue.url) + dropped
+        )
 
     def preview_create_issue(self, title: str, labels: Sequence[str], **_: object) -> Change:
         labels_named(self._forge, labels)
@@ -62,7 +64,7 @@ class Writing:
     def comment(self, number: Positive, body: Text) -> str:
         """Comment on an issue or pull request."""
         issue = self._forge.issue(number)
-        return f"Commented on #{issue.number}; {self._forge.comment(issue, body).url}"
+        return joined(f"Commented on #{issue.number}", self._forge.comment(issue, body).url)
 
     def preview_comment(self, number: int, **_: object) -> Change:
         return self._change_to(self._forge.issue(number), "comment on")
@@ -82,7 +84,7 @@ class Writing:
         except HermesError as error:
             raise HermesError(f"{error}\nRead the issue to see which labels it has now.") from None
         missed = [each for each in added + removed if (each in now) != (each in added)]
-        text = f"Labels of #{issue.number} are now: {names(now)}; {issue.url}"
+        text = joined(f"Labels of #{issue.number} are now: {names(now)}", issue.url)
         return ToolResult(text + _ignored(missed), ok=not missed)
 
     def preview_label(self, number: int, labels: Sequence[str], remove: Sequence[str]) -> Change:
@@ -96,7 +98,7 @@ class Writing:
         """Close an issue or pull request. Nothing is merged."""
         issue = self._still_open(number)
         self._forge.close(issue, reason)
-        return f"Closed #{issue.number}; {issue.url}"
+        return joined(f"Closed #{issue.number}", issue.url)
 
     def preview_close(self, number: int, **_: object) -> Change:
         return self._change_to(self._still_open(number), "close")
@@ -105,7 +107,8 @@ class Writing:
         """Review a pull request. A review never approves."""
         pull = self._forge.pull(number)
         review = self._forge.review(pull, body, request_changes)
-        return f"Reviewed #{pull.number} at {pull.head_sha} ({review.state.lower()}); {review.url}"
+        verdict = f" ({review.state.lower()})" if review.state else ""
+        return joined(f"Reviewed #{pull.number}{at_head(pull)}{verdict}", review.url)
 
     def preview_review(self, number: int, request_changes: bool, **_: object) -> Change:
         action = "request changes to" if request_changes else "review"
@@ -117,7 +120,7 @@ class Writing:
         """Open a pull request from the pushed branch `head`, by default into the main one."""
         pull = self._forge.open_pull(title, body, checked_ref(head), self._base(base), draft)
         kind = "draft pull request" if pull.draft else "pull request"
-        return f"Opened {kind} #{pull.number} at {pull.head_sha}; {pull.url}"
+        return joined(f"Opened {kind} #{pull.number}{at_head(pull)}", pull.url)
 
     def preview_open_pull(self, title: str, head: str, base: str, **_: object) -> Change:
         tip, base = self._forge.commit(checked_ref(head)), self._base(base)
@@ -127,11 +130,13 @@ class Writing:
         return self._change(shown, tip.sha, base)
 
     def _base(self, base: str) -> str:
-        return checked_ref(base) or self._forge.repository.default_branch
+        if not (base := checked_ref(base) or self._forge.repository.default_branch):
+            raise HermesError("the forge names no main branch; give `base`")
+        return base
 
     def _still_open(self, number: int) -> Issue:
         issue = self._forge.issue(number)
-        if issue.state != "open":
+        if issue.state == "closed":
             raise HermesError("it is closed already")
         return issue
 
@@ -152,7 +157,7 @@ class Writing:
 
     def _change(self, action: str, *facts: object) -> Change:
         repository = self._forge.repository
-        state = sha256(ascii((repository.id, facts)).encode()).hexdigest()
+        state = sha256(ascii((repository.id or repository.full_name, facts)).encode()).hexdigest()
         return Change(f"In {repository.full_name}, {action}", state)
 
 
