@@ -62,9 +62,17 @@ def repository_at(remote: str, base_url: str) -> str:
     return path
 
 
+def _is_taken(place: Path) -> bool:
+    """Git passes over an empty `.git`, such as the shell keeps while a command runs."""
+    try:
+        return bool(os.listdir(place))
+    except OSError:
+        return os.path.lexists(place)
+
+
 def _config(folder: Path) -> str:
     places = (each / ".git" for each in (folder, *folder.parents))
-    git = next(filter(os.path.lexists, places), None)
+    git = next(filter(_is_taken, places), None)
     if git is None:
         raise InvalidInput("the workspace is not a git checkout")
     try:

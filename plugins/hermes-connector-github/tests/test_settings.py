@@ -90,6 +90,7 @@ def test_the_origin_is_found_from_a_subfolder_and_a_worktree(hermes):
     git("remote", "add", "origin", "https://me:a;b@forge.example/acme/shop.git")
     git("worktree", "add", "../linked")
     git("config", "core.fsmonitor", f"touch {hermes.workspace}/ran")
+    (hermes.workspace / "src/.git").mkdir(parents=True)
     for folder in (hermes.write("src/a.py", "").parent, hermes.workspace.parent / "linked"):
         assert origin_repository(folder, API, "github") == "acme/shop"
     assert not (hermes.workspace / "ran").exists()
