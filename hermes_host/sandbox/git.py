@@ -21,7 +21,7 @@ _PLAIN_LINE = re.compile(
 )
 _LOGIN = re.compile(rb"(?<=://)(?!git@)[^/\s]*@")
 _MAY_BE_TOKEN = re.compile(rb"(?im)^[^\[\n]*(header|helper|token|pass|secret|api.?key|cookie)")
-_RUNS_CODE = re.compile(rb"""(?im)^\s*(?:hookspath|path|fsmonitor)\s*=\s*"?([^"\n\0]+?)"?\s*$""")
+_RUNS_CODE = re.compile(rb"""(?im)^\s*(hookspath|path|fsmonitor)\s*=\s*"?([^"\n\0]+?)"?\s*$""")
 _UNCHANGED = 0x8000  # the flag that `git update-index --assume-unchanged` sets
 
 
@@ -33,6 +33,7 @@ class Repositories:
     protected: list[Path] = field(default_factory=list)
     hidden: list[Path] = field(default_factory=list)
     stand_ins: dict[Path, bytes] = field(default_factory=dict)
+    named: dict[Path, str | None] = field(default_factory=dict)  # by settings; where each leads
 
     def add(self, marker: Path, root: Path, secrets: Collection[Path]) -> None:
         """Add the repository whose `.git` this is, or whose HEAD if it is bare."""
@@ -56,7 +57,9 @@ class Repositories:
                 for inner in _inner_folders(path):
                     self._screen(inner, tree)
             elif path.name == "hooks":
-                self.protected += [path, *filter(Path.is_symlink, path.glob("*"))]
+                self.protected.append(path)
+                for link in filter(Path.is_symlink, path.glob("*")):
+                    self._guard(path / link.readlink())
             elif not (path.is_dir() or path.is_symlink() or _PLAIN_FILE.fullmatch(path.name)):
                 self.hidden.append(path)  # such as config.bak, or a store of credentials
 
@@ -66,8 +69,27 @@ class Repositories:
             self.stand_ins[path] = b"\n".join([*_PLAIN_LINE.findall(_LOGIN.sub(b"", config)), b""])
         if not shown or _LOGIN.search(config) or _MAY_BE_TOKEN.search(config):
             self.hidden.append(path)
-        for named in map(os.fsdecode, _RUNS_CODE.findall(config)):
-            self.protected += [tree / named, path.parent / named]
+        for key, value in _RUNS_CODE.findall(config):
+            start = path.parent if key.lower() == b"path" else tree
+            self._guard(start / os.path.expanduser(os.fsdecode(value)))
+
+    def _guard(self, named: Path) -> None:
+        self.protected.append(named)
+        self.named[named] = _target(named)
+
+    def planted(self, root: Path) -> set[Path]:
+        """Return what settings now lead to anew: no mount guards a link, or what is missing."""
+        found = set()
+        for named, before in self.named.items():
+            path = Path(os.path.normpath(named))
+            if root in path.parents and _target(path) and _target(named) != before:
+                steps = [step for step in reversed(path.parents) if root in step.parents]
+                found.add(next(filter(os.path.islink, steps), path))
+        return found
+
+
+def _target(path: Path) -> str | None:
+    return os.path.realpath(path) if os.path.exists(path) else None
 
 
 def identity(marker: Path) -> object:
@@ -76,7 +98,7 @@ def identity(marker: Path) -> object:
 
 
 def disarm(marker: Path) -> Path:
-    """Rename it, so that git no longer finds a repository there. Return its new path."""
+    """Rename it, so that git no longer finds it. Return its new path."""
     marker.parent.chmod(marker.parent.stat().st_mode | 0o700)
     return marker.rename(marker.with_name(f"{marker.name}-disabled-{os.urandom(4).hex()}"))
 

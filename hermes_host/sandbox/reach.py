@@ -44,12 +44,18 @@ class Reach:
         with existing([*writable, *kept]):
             found = self._survey.of([self._root], recheck_packages=False)
             known = set(map(git.identity, found["repository"]))
+            repositories = git.Repositories()
             try:
-                yield self._confine(writable, found)
+                yield self._confine(writable, found, repositories)
             finally:
                 self._sweep(writable, found, known, note)
+                for path in sorted(repositories.planted(self._root), reverse=True):
+                    moved = git.disarm(path).relative_to(self._root)
+                    note(f"[a command may not add git's hooks or settings: renamed to {moved}]")
 
-    def _confine(self, writable: Sequence[Path], found: Found) -> Confinement:
+    def _confine(
+        self, writable: Sequence[Path], found: Found, repositories: git.Repositories
+    ) -> Confinement:
         root, toolchain = self._root, self._toolchain
         if root in found["closed"]:
             raise Unavailable(f"{root} cannot be listed, so its secrets cannot be hidden")
@@ -57,7 +63,6 @@ class Reach:
         # A link named like a secret hides its target. Outside, that is out of reach anyway.
         targets = {Path(os.path.realpath(path)) for path in found["secret"] | found["closed"]}
         secrets = [path for path in targets if root in path.parents]
-        repositories = git.Repositories()
         for marker in sorted(found["repository"], key=lambda path: len(path.parts)):
             repositories.add(marker, root, secrets)
         # Hermes goes on importing from its own environment, outside any sandbox.

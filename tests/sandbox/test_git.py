@@ -87,6 +87,21 @@ def test_hooks_and_settings_kept_in_the_workspace_are_read_only(hermes, sh, repo
     assert not (hermes.workspace / ".hooks/post-commit").exists()
 
 
+def test_hooks_and_settings_that_are_missing_cannot_be_supplied(hermes, sh, repository, outside):
+    ran, kept = hermes.user_home / "ran", hermes.write(hermes.user_home / "elsewhere/watch", "")
+    outside(
+        "git config core.hooksPath .husky/_; git config include.path ../local.gitconfig;"
+        "git config core.fsmonitor tools/watch; ln -s ../../check .git/hooks/pre-push"
+    )
+    output = sh(
+        f"mkdir -p .husky/_; echo 'touch {ran}' > .husky/_/post-commit; chmod +x .husky/_/*;"
+        f"echo '[a] b = c' > local.gitconfig; ln -s {kept.parent} tools; touch check"
+    )
+    assert output.count("may not add git's hooks or settings") == 4
+    assert "a.b" not in outside("git commit -q --allow-empty -m Second; git config --list")
+    assert (ran.exists(), kept.exists()) == (False, True)
+
+
 def test_the_workspace_cannot_be_made_a_repository(hermes, shell):
     assert shell().run("git init", 60).exit_code
     assert list(hermes.workspace.iterdir()) == []
