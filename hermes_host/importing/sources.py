@@ -8,18 +8,21 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, BinaryIO, cast
+from typing import IO, TYPE_CHECKING, Any, BinaryIO, cast
 
 from hermes_hookspecs import InvalidInput
 
 from ..workspace import is_secret_name
 
+if TYPE_CHECKING:
+    from zipfile import ZipFile
+
 HEAD_BYTES = 256_000
 MAX_UNPACKED_BYTES = 20 * 10**9
 MAX_PACKING_RATIO = 1000  # conversations reach about 10; only a bomb comes near this
-ALWAYS_UNPACKED = 100 * 10**6
+ALWAYS_UNPACKED = 10 * 10**6
 _BUFFER_BYTES = 1 << 18
 _NO_CONVERSATIONS = frozenset({"node_modules", "__MACOSX"})
 
@@ -90,7 +93,7 @@ class _Checked(io.RawIOBase):
         with _explained():
             count: int = self._stream.readinto(buffer)
         self._file.position = self._count = self._count + count
-        if self._count > self._limit:
+        if max(self._count, self._file.length) > self._limit:  # a zip says so beforehand
             raise InvalidInput(f"it unpacks to more than the limit of {self._limit:,} bytes")
         return count
 
@@ -98,13 +101,14 @@ class _Checked(io.RawIOBase):
 def find(path: Path, home: Path, fault: Fault) -> Iterator[File]:
     """Yield what lies at or under the path, in order of name. Secret files are never among them."""
     files = _walk(str(path), os.path.realpath(home), set(), fault) if path.is_dir() else [str(path)]
+    archive_of = lru_cache(1)(_archive)  # opening a zip reads its whole list of members
     for file in files:
         try:
             with _explained():
                 status = os.stat(file)
             stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
             if file.lower().endswith(".zip"):
-                yield from _members(file, stamp)
+                yield from _members(file, stamp, archive_of)
             else:
                 yield File(file, status.st_size, status.st_size, stamp, partial(io.FileIO, file))
         except InvalidInput as error:
@@ -132,15 +136,19 @@ def _walk(folder: str, home: str, seen: set[str], fault: Fault) -> Iterator[str]
         waiting += sorted((e.path for e in entries.values() if os.path.isdir(e)), reverse=True)
 
 
-def _members(file: str, stamp: str) -> Iterator[File]:
+def _archive(file: str) -> ZipFile:
+    """It closes when nothing refers to it, or to an open member, any more."""
     from zipfile import ZipFile
 
-    def opened(name: str) -> IO[bytes]:
-        with ZipFile(file) as archive:  # the member keeps the file open until it is closed itself
-            return archive.open(name)
+    return ZipFile(file)
 
-    with _explained(), ZipFile(file) as archive:
-        members = {each.filename: each for each in archive.infolist() if not each.is_dir()}
+
+def _members(file: str, stamp: str, archive_of: Callable[[str], ZipFile]) -> Iterator[File]:
+    def opened(name: str) -> IO[bytes]:
+        return archive_of(file).open(name)
+
+    with _explained():
+        members = {each.filename: each for each in archive_of(file).infolist() if not each.is_dir()}
     for name, member in sorted(members.items()):
         if all(map(_may_hold_talk, name.split("/"))):
             sizes = member.compress_size, member.file_size

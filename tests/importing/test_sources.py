@@ -77,3 +77,24 @@ def test_a_bomb_is_refused_at_the_limit(hermes):
     (source,) = hermes.host().sources("a.jsonl.zst")
     with source.open() as stream, pytest.raises(InvalidInput, match="unpacks to more than"):
         stream.read(sources.ALWAYS_UNPACKED + 1)
+
+
+def test_a_zip_that_admits_to_being_a_bomb_is_not_unpacked(hermes, imported):
+    with zipfile.ZipFile("a.zip", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("a.jsonl", b"a" * (sources.ALWAYS_UNPACKED + 1))
+    (source,) = hermes.host().sources("a.zip")
+    with pytest.raises(InvalidInput, match="unpacks to more than"):
+        assert source.head
+
+
+def test_endless_blank_lines_are_given_up(imported):
+    Path("a.jsonl.zst").write_bytes(zstandard.compress(b"\n" * 10**6))
+    with pytest.raises(InvalidInput, match="100,000 blank lines"):
+        imported("a.jsonl.zst")
+
+
+def test_a_zip_is_opened_once_for_all_its_members(hermes):
+    archive = zipped("a.zip", {"a.jsonl": "one", "b.jsonl": "two"})
+    members = list(hermes.host().sources(archive))
+    archive.unlink()
+    assert [each.head for each in members] == [b"one", b"two"]

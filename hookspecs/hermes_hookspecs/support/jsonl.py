@@ -19,6 +19,7 @@ from .text import well_formed
 T = TypeVar("T")
 
 MAX_LINE_BYTES = 64_000_000  # above a line with several pasted images
+MAX_BLANK_LINES = 100_000  # in a row
 FIRST_LINES = 50
 MAX_HELD_LINES = 50_000
 MAX_HELD_CHARACTERS = 4_000_000  # several times what a model can be rewound through
@@ -58,12 +59,15 @@ def read_lines(
     """Yield each line's number, and its value or why it has none. Blank lines are passed over."""
     with source.open() as stream:
         lines = iter(partial(stream.readline, MAX_LINE_BYTES), b"")
+        last = 0
         for number, line in enumerate(lines, 1):
             if len(line) == MAX_LINE_BYTES and not line.endswith(b"\n"):
                 next((rest for rest in lines if rest.endswith(b"\n")), None)
                 yield number, Unreadable(f"line {number}: it is over {MAX_LINE_BYTES:,} bytes long")
             elif not line.isspace():
-                yield number, _value(line, number, decode)
+                yield (last := number), _value(line, number, decode)
+            elif number - last > MAX_BLANK_LINES:
+                raise InvalidInput(f"it was given up after {MAX_BLANK_LINES:,} blank lines")
 
 
 def first_lines(source: Source, decode: Decoder[T]) -> Iterator[T]:
