@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 CONFIDENCE = {"semantic": 0.4, "decision": 0.5}
 MAX_DRAFT_LENGTH = 4_000
 _MOST_ASSOCIATIONS = 10
+# No piece of a word or a number will do. Only Latin ones: other scripts may have no spaces.
+_EDGE = "(?:(?<![a-z0-9])|(?![a-z0-9]))"
 _OURS = re.compile(r"\W*(?:session|distilled|from|message|format|title|run|model)\W*[:=]")
 
 
@@ -86,8 +88,7 @@ def _quoted(quote: str, messages: Sequence[Record]) -> tuple[Record, str] | None
     if len(quote) > MAX_DRAFT_LENGTH or set(words(quote)) <= STOP_WORDS:
         return None
     pattern = r"\W+".join(re.findall(r"\w+", quote))
-    # No piece of a word will do. Only Latin letters, since other scripts may have no spaces.
-    whole = re.compile(f"(?<![a-z]){pattern}(?![a-z])", re.IGNORECASE)
+    whole = re.compile(f"{_EDGE}{pattern}{_EDGE}", re.IGNORECASE)
     for message in messages:
         if match := whole.search(message.text):
             return message, quote.strip() if quote.strip() in message.text else match[0]

@@ -182,3 +182,12 @@ def test_the_command_says_what_it_sends_and_shows_the_drafts(hermes, chat, reply
     assert done.stderr.startswith("Sending 1,119 bytes of 1 conversation to scripted/model")
     assert "semantic: They deploy on Tuesdays." in done.stdout
     assert hermes.command(*arguments, "--max-tokens", "10").exit_code == 3
+
+
+@pytest.mark.parametrize(
+    ("said", "quote", "written"),
+    [("Use port 8080.", "port 80", 0), ("我们决定使用SQLite。", "决定使用", 1)],
+)
+def test_a_quote_ends_where_a_word_or_a_number_does(chat, distil, reply, said, quote, written):
+    reply(semantic=[{"text": "A fact.", "quote": quote}])
+    assert distil(path=chat(said)).written == written
