@@ -7,7 +7,7 @@ import stat
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -135,18 +135,20 @@ class Host:
 
         `on_outlay` is told what `distill` will send, before any of it is sent.
         """
-        from .importing.importer import existing, run_import
+        from .importing.importer import Importer
 
-        source, report, distilling = existing(path), Imported(plain_name(agent)), None
-        if distill and not online:
+        agent = plain_name(agent)
+        read = partial(
+            Importer(self, path, agent, format).run, write, include_forgotten, on_progress
+        )
+        if not distill:
+            return read()
+        if not online:
             raise InvalidInput("--distill sends conversations to a model, so it needs --online")
-        if distill:
-            from .importing.distilling import Distilling
+        from .importing.distilling import Distilling
 
-            distilling = Distilling(self, report.agent, model, max_usd, max_tokens, write)
-        options = format, write, include_forgotten, distilling
-        run_import(self, source, report, *options, on_progress, on_outlay)
-        return report
+        distilling = Distilling(self, agent, model, max_usd, max_tokens, write)
+        return distilling.run(read, on_outlay, on_progress)
 
     def sources(self, path: str | os.PathLike[str]) -> Iterator[Source]:
         """Yield the files under `path` as an import would offer them to transcript plugins."""

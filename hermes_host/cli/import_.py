@@ -42,8 +42,8 @@ def command(host: Host, console: Console, path: str, **options: Any) -> int:
     with _Bar() as bar:
 
         def announce(outlay: Outlay) -> None:
+            bar.begin("distilling")
             say(_outlay(outlay))
-            bar.label = "distilling"
 
         report = host.import_(path, on_progress=bar.show, on_outlay=announce, **options)
     distilled = report.distilled
@@ -65,21 +65,22 @@ def command(host: Host, console: Console, path: str, **options: Any) -> int:
 
 
 class _Bar(ExitStack):
-    """A progress bar, on a terminal only. After a full one, the next begins afresh."""
+    """A progress bar, on a terminal only."""
 
-    label = "reading"
+    _label = "reading"
     _bar: Any = None
+
+    def begin(self, label: str) -> None:
+        self.close()
+        self._label, self._bar = label, None
 
     def show(self, share: float) -> None:
         if not sys.stderr.isatty():
             return
         if self._bar is None:
-            bar = click.progressbar(length=1000, label=self.label, file=sys.stderr)
+            bar = click.progressbar(length=1000, label=self._label, file=sys.stderr)
             self._bar = self.enter_context(bar)
-        self._bar.update(int(share * 1000) - self._bar.pos)
-        if share == 1:
-            self.close()
-            self._bar = None
+        self._bar.update(max(0, int(share * 1000) - self._bar.pos))
 
 
 def _show(console: Console, report: Imported, write: bool) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -22,17 +23,19 @@ from hermes_hookspecs import (
 )
 
 from ..employee.definition import Limits
-from ..memory.bookkeeping import Bookkeeping
+from ..memory.bookkeeping import Bookkeeping, alone
 from ..plugins.plugin import DISTILLER
 from ..turn.budget import Budget, OverBudget
 from ..turn.models import first_model, preferences
 from ..turn.prompt import BYTES_PER_TOKEN
 from .drafts import CONFIDENCE, Drafting
 from .parts import Part, Waiting
-from .report import Distilled, Fault, Outlay
+from .report import Distilled, Fault, Imported, Outlay
 
 if TYPE_CHECKING:
     from ..host import Host
+    from .importer import Progress
+    from .intake import OnRecords
 
 PART_BYTES = 24_000
 MAX_REPLY_TOKENS = 4_000
@@ -62,19 +65,26 @@ class Distilling:
         self._books = Bookkeeping(host, writable=write)
         self._stopped: str | None = None
 
-    def waiting(self) -> Waiting:
-        return Waiting()
-
     def run(
         self,
-        waiting: Waiting,
+        import_: Callable[[OnRecords], Imported],
         on_outlay: Callable[[Outlay], object],
-        on_progress: Callable[[float], object],
+        on_progress: Progress,
+    ) -> Imported:
+        """Import, and then distil all that the import met."""
+        with alone(self._host) if self._write else nullcontext(), closing(Waiting()) as waiting:
+            report = import_(waiting.add)
+            report.distilled = self._distil_all(waiting, on_outlay, on_progress)
+        return report
+
+    def _distil_all(
+        self, waiting: Waiting, on_outlay: Callable[[Outlay], object], on_progress: Progress
     ) -> Distilled:
         result = Distilled(self._outlay(waiting))
         on_outlay(result.outlay)
         failures = 0
-        for number, (part, drafting) in enumerate(self._work(waiting), 1):
+        for number, (part, drafting) in enumerate(self._work(waiting)):
+            on_progress(number / result.outlay.requests)
             if fault := self._distil(part, drafting, result):
                 failures += 1
                 if not self._stopped:
@@ -85,7 +95,8 @@ class Distilling:
                 self._stopped = self._stopped or f"{MAX_FAILURES} requests in a row were of no use"
             if self._stopped:
                 break
-            on_progress(number / result.outlay.requests)
+        if result.outlay.requests and not self._stopped:
+            on_progress(1.0)
         return replace(result, usage=self._budget.usage, stopped=self._stopped)
 
     def _parts(self, waiting: Waiting) -> Iterator[Part]:

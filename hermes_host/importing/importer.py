@@ -4,24 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hermes_hookspecs import HermesError, InvalidInput, LeftOut, Said, Unreadable
 from hermes_hookspecs.support.text import well_formed
 
-from ..memory.bookkeeping import alone
 from ..memory.memory import MAX_TEXT_LENGTH
 from .formats import Format, Formats
-from .intake import Intake
-from .report import Fault, Imported, Outlay
+from .intake import Intake, OnRecords
+from .report import Fault, Imported
 from .sources import File, find
-from .unchanged import Tally, Unchanged
+from .unchanged import Tally, Unchanged, clear_cache
 
 if TYPE_CHECKING:
     from ..host import Host
-    from .distilling import Distilling
 
 _FAULTS_SHOWN = 5  # of one file; the rest are counted
 _MOST_FAULTS = 10_000  # of one file; it is then no transcript, however it began
@@ -29,51 +26,43 @@ _MOST_FAULTS = 10_000  # of one file; it is then no transcript, however it began
 Progress = Callable[[float], object]  # told the share that is done, from 0 to 1
 
 
-def run_import(
-    host: Host,
-    path: Path,
-    report: Imported,
-    format: str | None,
-    write: bool,
-    include_forgotten: bool,
-    distilling: Distilling | None,
-    on_progress: Progress,
-    on_outlay: Callable[[Outlay], object],
-) -> None:
-    """Read, store and distil, and fill in the report."""
-    importer = Importer(host, path, format, report)
-    with ExitStack() as stack:
-        if distilling and write:
-            stack.enter_context(alone(host))
-        waiting = stack.enter_context(closing(distilling.waiting())) if distilling else None
-        intake = Intake(host, report, write, include_forgotten, waiting.add if waiting else None)
-        if not (distilling or include_forgotten):  # these need the messages themselves
-            importer.unchanged.load(intake.store)
-        importer.run(stack.enter_context(intake), on_progress)
-        if write:
-            importer.unchanged.save()
-        if distilling and waiting:
-            report.distilled = distilling.run(waiting, on_outlay, on_progress)
-
-
 class Importer:
     """Reads all that is under one path."""
 
-    def __init__(self, host: Host, path: Path, format: str | None, report: Imported) -> None:
+    def __init__(
+        self, host: Host, path: str | os.PathLike[str], agent: str, format: str | None
+    ) -> None:
         self._host = host
-        self._path = path
-        self._report = report
+        self._path = existing(path)
+        self._report = Imported(agent)
         self._formats = Formats(host, format)
         edition = [(each.name, each.edition()) for each in self._formats.all]
         settings = host.config.transcripts
-        self.unchanged = Unchanged(host.home, (report.agent, path, format), (edition, settings))
+        self._unchanged = Unchanged(host.home, (agent, self._path, format), (edition, settings))
 
-    def run(self, intake: Intake, on_progress: Progress) -> None:
+    def run(
+        self,
+        write: bool,
+        include_forgotten: bool,
+        on_progress: Progress,
+        on_records: OnRecords | None = None,
+    ) -> Imported:
+        if write and include_forgotten:  # other paths' imports counted them as forgotten
+            clear_cache(self._host.home)
+        with Intake(self._host, self._report, write, include_forgotten, on_records) as intake:
+            if not (on_records or include_forgotten):  # these need the messages themselves
+                self._unchanged.load(intake.store)
+            self._sum_up(self._read(intake, on_progress))
+        if write:
+            self._unchanged.save()
+        return self._report
+
+    def _read(self, intake: Intake, on_progress: Progress) -> list[Tally]:
         files = list(find(self._path, self._host.home, self._fault))
         total, done, tallies = sum(file.length for file in files) or 1, 0, []
         for file in files:
-            if tally := self.unchanged.get(file):
-                self.unchanged.keep(file, tally)
+            if tally := self._unchanged.get(file):
+                self._unchanged.keep(file, tally)
                 tallies.append(tally)
             elif format := self._choose(file):
                 tallies.append(tally := Tally(file.stamp, format.name))
@@ -85,7 +74,7 @@ class Importer:
             done += file.length
         intake.flush()
         on_progress(1.0)
-        self._sum_up(tallies)
+        return tallies
 
     def _choose(self, file: File) -> Format | None:
         try:
@@ -115,7 +104,7 @@ class Importer:
         except HermesError as error:
             self._fault(file.shown, str(error))
         if file.stamp_suffices and faults == len(self._report.errors):
-            self.unchanged.keep(file, tally)
+            self._unchanged.keep(file, tally)
 
     def _unreadable(self, file: File, part: Unreadable, tally: Tally) -> None:
         tally.skip("unreadable")
@@ -131,7 +120,7 @@ class Importer:
             report.skipped.update(tally.skipped)
         report.sessions = len({session for tally in tallies for session in tally.sessions})
         report.known = sum(tally.messages for tally in tallies) - report.new
-        if report.errors and not report.sessions:
+        if report.errors and not (report.sessions or report.skipped["forgotten"]):
             raise InvalidInput("\n".join(summarised(report.errors)))
         if not tallies:
             raise InvalidInput(

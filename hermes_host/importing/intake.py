@@ -20,17 +20,17 @@ if TYPE_CHECKING:
 _BATCH_MESSAGES = 2_000
 _BATCH_CHARACTERS = 4_000_000
 
+OnRecords = Callable[[Sequence[Record]], object]  # given every message's record, new or known
+
 
 class Intake(ExitStack):
-    """`on_records` is given every message's record, new or known."""
-
     def __init__(
         self,
         host: Host,
         report: Imported,
         write: bool,
         include_forgotten: bool,
-        on_records: Callable[[Sequence[Record]], object] | None,
+        on_records: OnRecords | None,
     ) -> None:
         super().__init__()
         self.store = host.memory.store("transcript", writable=write)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import blake2b
@@ -13,6 +14,8 @@ from hermes_hookspecs.support.files import write_atomically
 
 from ..memory.stores import Store
 from .sources import File
+
+_FOLDER = Path("cache", "imports")
 
 
 class Tally(msgspec.Struct):
@@ -39,7 +42,7 @@ class Unchanged:
 
     def __init__(self, home: Path, import_: object, edition: object) -> None:
         """`import_` names the import. What was kept under another `edition` is void."""
-        self._path = folder_of(home) / f"{_digest(import_)}.json"
+        self._path = home / _FOLDER / f"{_digest(import_)}.json"
         self._edition = _digest(edition)
         self._before: dict[str, Tally] = {}
         self._after: dict[str, Tally] = {}
@@ -65,8 +68,8 @@ class Unchanged:
                 write_atomically(self._path, msgspec.json.encode((self._edition, self._after)))
 
 
-def folder_of(home: Path) -> Path:
-    return home / "cache" / "imports"
+def clear_cache(home: Path) -> None:
+    shutil.rmtree(home / _FOLDER, ignore_errors=True)
 
 
 def _digest(value: object) -> str:

@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
@@ -201,3 +204,28 @@ def test_all_samples_import_as_one_folder(imported):
     report = imported(shutil.copytree(SAMPLES, "samples"))
     assert (report.errors, len(report.formats)) == ([], 6)
     assert imported(shutil.move("samples", "moved")).new == 0
+
+
+def test_what_was_brought_back_is_known_by_every_path(hermes, chat, imported):
+    imported(file := chat("one", "two"))
+    hermes.host().memory.forget(session="s1", write=True)
+    assert imported().skipped == {"forgotten": 2}
+    imported(file, include_forgotten=True)
+    assert counts(imported()) == (1, 0, 2, 0)
+
+
+def test_a_bad_file_beside_forgotten_ones_is_no_wrong_request(hermes, chat, imported):
+    imported(chat("one"))
+    hermes.host().memory.forget(session="s1", write=True)
+    hermes.write("chats/other.jsonl", '{"event": 1}\n')
+    report = imported()
+    assert (report.skipped, len(report.errors)) == ({"forgotten": 1}, 1)
+
+
+def test_a_terminal_shows_one_bar(chat):
+    path, (screen, terminal) = chat("one", "two"), os.openpty()
+    command = [sys.executable, "-m", "hermes_host", "import", path, "--agent", "ada"]
+    subprocess.run(command, stdout=terminal, stderr=terminal, check=True)
+    shown = os.read(screen, 10_000).decode()
+    os.close(screen), os.close(terminal)
+    assert ["100%" in line for line in shown.split("\n") if "reading" in line] == [True]
