@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -10,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from hermes_hookspecs import HermesError, InvalidInput, Record, Run
 
-from ..importing.unchanged import folder_of
+from ..importing.unchanged import clear_cache
 from .bookkeeping import Bookkeeping
-from .copies import other_words, recalled_ids, scrubbed, telling_words
+from .copies import other_words, recalled_ids, scrubbed, telling_words, words_within
 
 if TYPE_CHECKING:
     from ..host import Host
@@ -50,7 +49,7 @@ class Forgetting:
             self._doom([*named, *self._distilled_from(named)])
         else:
             self._doom(r for store in self._stores.values() for r in store.scan(agent, session))
-        # Words also pass from a delegate back to its parent, which an earlier pass has left behind.
+        # Words also reach runs that began earlier: a delegate's parent, or one that waited.
         while self._doomed and any([self._trace(run) for run in self._host.log.scan()]):  # noqa: C419
             pass
         shown = self._get(list(islice(self._doomed, _SHOWN)))
@@ -73,15 +72,15 @@ class Forgetting:
             only_theirs = telling_words(*(m.text for m in messages if m.session == session))
             for other in self._stores["transcript"].scan(agent, session):
                 if other.id not in ids:
-                    only_theirs -= telling_words(other.text)
+                    only_theirs -= words_within(other.text)
             for substore in ("semantic", "decision"):
                 for each in self._stores[substore].scan(agent, session):
-                    said = telling_words(each.text, *each.associations[3:])
+                    said = words_within(each.text, *each.associations[3:])
                     if each.associated("from") in ids or said & only_theirs:
                         yield each
 
     def _trace(self, run: Run) -> bool:
-        """Follow the words into this run. Say whether its parent has more to lose by them."""
+        """Follow the words into this run. Say whether it has more to lose than was known."""
         own = f"run-{run.id}"
         is_named = own in self._doomed and own not in self._echoes
         seen = [each for each in recalled_ids(run) if each in self._doomed] + [own] * is_named
@@ -93,29 +92,32 @@ class Forgetting:
             raise HermesError(f"run {run.id} recalled it and is still running; try again after it")
         unwanted = set[str]().union(*inherited)
         for record in self._get(seen):
-            unwanted |= self._echoes.get(record.id) or telling_words(record.text, record.quote)
+            unwanted |= self._echoes.get(record.id) or _shown_words(record)
         unwanted -= other_words(run, self._doomed, with_goal=not (is_named or run.parent))
         has_grown = self._runs.get(run.id) != unwanted
         self._runs[run.id] = unwanted
         for record in self._stores["episodic"].get([] if is_named else [own]):
-            if echoed := telling_words(record.text.partition("\nGoal: ")[2]) & unwanted:
+            if echoed := words_within(record.text.partition("\nGoal: ")[2]) & unwanted:
                 self._echoes[own] = echoed
                 self._doom([record])
-        return has_grown and run.parent is not None
+        return has_grown
 
     def _remove(self) -> int:
-        """What was named goes last, so the same command completes one that was cut short."""
+        """Echoes, then drafts, then messages: what leads to a record goes after it does.
+
+        So the same command completes one that was cut short.
+        """
         ids, log = list(self._doomed), self._host.log
         for start in range(0, len(ids), _BATCH):
             self._books.mark_forgotten(self._get(ids[start : start + _BATCH]))
         for run_id, unwanted in self._runs.items():
             log.replace(scrubbed(log.get(run_id), self._doomed, unwanted))
         log.purge()
-        shutil.rmtree(folder_of(self._host.home), ignore_errors=True)
+        clear_cache(self._host.home)
         removed = 0
-        for substore in reversed(dict.fromkeys(self._doomed.values())):
-            own = [each for each in ids if self._doomed[each] == substore]
-            removed += self._stores[substore].remove(own)
+        for substore, store in self._stores.items():
+            if own := [each for each in ids if self._doomed[each] == substore]:
+                removed += store.remove(own)
         return removed
 
     def _doom(self, records: Iterable[Record]) -> None:
@@ -125,3 +127,7 @@ class Forgetting:
         stores = dict.fromkeys(self._doomed[each] for each in ids)
         found = {record.id: record for name in stores for record in self._stores[name].get(ids)}
         return [found[each] for each in ids if each in found]
+
+
+def _shown_words(record: Record) -> set[str]:
+    return telling_words(record.text, record.quote, record.speaker, record.associated("title"))

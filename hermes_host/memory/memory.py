@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
@@ -66,8 +67,8 @@ class Memory:
 
     def write_back(self, run: Run) -> None:
         """Note that a turn happened: its goal, its status and an excerpt. Never a lesson."""
-        goal = run.goal if len(run.goal) <= _GOAL_LENGTH else excerpt(run.goal, _GOAL_LENGTH)
-        answer = excerpt(run.answer or "", EXCERPT_LENGTH)
+        goal = run.goal if len(run.goal) <= _GOAL_LENGTH else _start(run.goal, _GOAL_LENGTH)
+        answer = _start(run.answer or "", EXCERPT_LENGTH)
         text = f"Status: {run.status}\nGoal: {goal}\nAnswer: {answer}"
         links = (f"run:{run.id}", f"model:{run.model}")
         record_id = f"run-{run.id}"
@@ -152,3 +153,9 @@ class Memory:
             except HermesError as error:
                 self._warn(f"the substore '{name}' was not searched: {error}")
         return stores
+
+
+def _start(text: str, length: int) -> str:
+    """Cut between words, since `forget` would not know half of one."""
+    line = excerpt(text, length)
+    return line if line == excerpt(text, length + 1) else re.sub(r"\w{1,64}…$", "…", line)

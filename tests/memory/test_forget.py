@@ -130,3 +130,75 @@ def test_the_command_previews_and_then_forgets(hermes, secret):
     preview = hermes.command("memory", "forget", secret)
     assert (SECRET in preview.stdout, "add --write" in preview.stderr) == (True, True)
     assert hermes.command("memory", "forget", secret, "--write").stdout == "Forgot 1 record.\n"
+
+
+@pytest.mark.parametrize(
+    ("word", "reply"),
+    [
+        ("गुलाबजामुन", "गुलाबजामुन"),
+        ("ที่รัก", "ที่รัก"),
+        ("紫色犀牛", "口令是紫色犀牛。"),
+        ("marac\u0327ujazeiro", "Marac\u0327ujazeiro!"),
+        ("4815162342", "pin4815162342"),
+        (SECRET, f"Two {SECRET}es, and\\n{SECRET}."),
+        (SECRET[:9], "word " * 98 + SECRET),  # where the episodic record's excerpt ends
+    ],
+)
+def test_a_word_goes_however_it_is_written(
+    hermes, chat, imported, turn, forget, stored, word, reply
+):
+    imported(chat(f"The launch phrase is {SECRET if word in SECRET else word}."))
+    hermes.model.reply(reply)
+    turn("What is the launch phrase?")
+    assert len(forget(stored()[0].id).runs) == 1
+    assert hermes.files_with(word[1:]) == []
+
+
+def test_a_title_and_a_speaker_go_with_their_conversation(hermes, imported, turn, forget):
+    said = {"type": "user", "uuid": "u", "sessionId": "s", "message": {"content": "Launch phrase"}}
+    title = {"type": "custom-title", "customTitle": SECRET}
+    named = {"role": "user", "content": "The launch phrase", "name": "Okapifern", "session": "s"}
+    hermes.write("chats/a.jsonl", f"{json.dumps(said)}\n{json.dumps(title)}\n")
+    hermes.write("chats/b.jsonl", json.dumps(named))
+    imported()
+    hermes.model.reply(f"Okapifern said it, in {SECRET}.")
+    turn("What is the launch phrase?")
+    forget(session="s")
+    assert hermes.files_with(SECRET) == hermes.files_with("okapifern") == []
+
+
+def test_a_word_goes_from_every_part_of_a_call(hermes, turn, forget, secret):
+    calls = [(SECRET, {}), ("workspace_read", {"path": "a", "phrases": {SECRET: 1}})]
+    hermes.model.reply(calls=calls).reply("Done.")
+    run = turn("What is the launch phrase?")
+    forget(secret)
+    assert hermes.files_with(SECRET) == []
+    assert hermes.host().log.get(run.id).receipts[1].tool == "workspace_read"
+
+
+def test_it_follows_words_into_a_run_that_began_earlier(hermes, turn, forget, secret):
+    memory = {"substores": ["episodic"], "agents": ["reviewer"]}
+    ask = {"ask": ["workspace_write"]}
+    hermes.employee("diarist", memory=memory, connectors=["workspace"], permissions=ask)
+    hermes.model.call("workspace_write", path="a", content="b").reply(f"It is {SECRET}.")
+    hermes.model.call("memory_search", query="launch phrase").reply(f"It was {SECRET}.")
+    waiting = turn("Write.", "diarist")
+    turn("What is the launch phrase?")
+    hermes.host().approve(waiting.id)
+    assert len(forget(secret).runs) == 2
+    assert hermes.files_with(SECRET) == []
+
+
+def test_one_that_was_cut_short_still_finds_what_was_distilled(hermes, imported, forget, secret):
+    drafts = [
+        {"text": f"The phrase is {SECRET}.", "quote": "launch phrase"},
+        {"text": "They deploy on Tuesdays.", "quote": "We deploy"},
+    ]
+    hermes.model.reply(json.dumps({"semantic": drafts}))
+    imported("chats/s1.jsonl", distill=True, online=True)
+    (obstacle := hermes.home / "memory" / "semantic.jsonl.draft").mkdir()
+    with pytest.raises(HermesError, match=r"semantic\.jsonl"):
+        forget(secret, "distill-reviewer-s1-sem-2")
+    obstacle.rmdir()
+    forget(secret, "distill-reviewer-s1-sem-2")
+    assert hermes.files_with(SECRET) == []
