@@ -22,6 +22,12 @@ __all__ = ["ConfinedShell", "choose_sandbox", "narrower"]
 
 OUTPUT_BYTES = 16_000
 _DEFAULTS = ("bubblewrap", "srt")
+# `pytest | tail` must not pass for a success. `pipefail` would also fail `yes | head` (141), and
+# change what runs after it.
+_FAIL_WITH_THE_PIPE = (
+    """trap 'set -- $? "${PIPESTATUS[@]}"; [ $# -lt 3 ] || for code; do """
+    """case $code in 0|141) ;; *) exit $code;; esac; done' EXIT\n"""
+)
 
 
 def choose_sandbox(host: Host, confinement: Confinement) -> tuple[Plugin, Sandbox]:
@@ -54,8 +60,10 @@ class ConfinedShell:
 
     def run(self, command: str, seconds: float) -> Ran:
         """Run a line of shell in the sandbox."""
-        program = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
-        request = Command([program, "-c", "--", command], seconds, OUTPUT_BYTES, stop=self._closed)
+        arguments = ["/bin/sh", "-c", "--", command]
+        if os.path.exists("/bin/bash"):
+            arguments = ["/bin/bash", "-c", "--", _FAIL_WITH_THE_PIPE + command]
+        request = Command(arguments, seconds, OUTPUT_BYTES, stop=self._closed)
         with self._running:
             if self._closed.is_set():
                 raise HermesError("the turn has ended, so the command was not run")

@@ -17,7 +17,7 @@ Access = Literal["read", "write", "hide"]
 _SYSTEM = """
     /usr /bin /sbin /lib /lib32 /lib64 /nix/store /etc/alternatives /etc/ld.so.cache /etc/passwd
     /etc/group /etc/hosts /etc/localtime /etc/os-release /etc/ssl/certs /etc/pki/tls/certs
-    /etc/pki/ca-trust /etc/ca-certificates/extracted /etc/java* /etc/maven/m2.conf
+    /etc/pki/ca-trust /etc/ca-certificates/extracted /etc/java* /etc/maven/m2.conf /etc/services
 """
 _MACOS = """
     /System/Library /System/Cryptexes /System/Volumes/Preboot /Library/Apple /Library/Developer

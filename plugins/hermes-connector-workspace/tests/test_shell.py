@@ -53,3 +53,8 @@ def test_the_time_limit_is_bounded(tool, seconds):
     result = tool.run({"command": "true", "seconds": seconds})
     assert not result.ok
     assert result.text.startswith("wrong arguments: seconds")
+
+
+def test_a_pipe_does_not_hide_a_failure(run):
+    commands = ("(exit 4) 2>&1 | tail", "yes | head -1", "false | cat; true")
+    assert [run(command).exit_code for command in commands] == [4, 0, 0]

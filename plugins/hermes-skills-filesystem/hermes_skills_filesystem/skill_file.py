@@ -52,7 +52,7 @@ def load(path: Path, folder_names: Sequence[str]) -> Skill:
     return Skill(
         name=name,
         description=description,
-        body=body.strip("\n"),
+        body=body.lstrip("\n").rstrip(),
         source=well_formed(str(path)),
         aliases=tuple(each for each in folder_names if each != name),
         folder=path.parent if has_reference_files(path) else None,
