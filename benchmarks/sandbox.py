@@ -38,11 +38,9 @@ def measure(work: Path, hermes: Path) -> None:
             assert ours().text.endswith("\nran")
             times = [[timeit.timeit(each, number=1) for each in (ours, bare)] for _ in range(41)]
             own, other = map(statistics.median, zip(*times, strict=True))
-            target, met = (
-                ("none", True) if sum(sizes) > 10_000 else (ms(TARGET), own - other < TARGET)
-            )
+            met = own - other < TARGET
             result = f"{ms(own - other)} more; a turn's first takes {ms(first)}"
-            row(f"A command among {what}", ms(own), f"bare: {ms(other)}", result, target, met)
+            row(f"A command among {what}", ms(own), f"bare: {ms(other)}", result, ms(TARGET), met)
 
 
 def _shell(work: Path, tree: Path) -> Tool:
