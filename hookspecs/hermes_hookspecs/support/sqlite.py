@@ -12,7 +12,9 @@ def connect(path: Path) -> sqlite3.Connection:
     """Open a database that only its owner can read, in WAL mode and with autocommit."""
     if not path.exists():  # opening and closing one that is in use would drop SQLite's locks
         os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
-    database = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    database = sqlite3.connect(
+        path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+    )
     try:
         _use_wal(database)
         database.execute("PRAGMA synchronous = NORMAL")
