@@ -132,9 +132,9 @@ def test_the_calls_of_one_reply_keep_their_order_and_none_is_repeated(hermes, tu
 
 
 def test_limits_go_on_counting_but_not_the_wait(hermes, turn, file):
-    hermes.employee("ada", **ASKED, limits={"steps": 2, "seconds": 1})
+    hermes.employee("ada", **ASKED, limits={"steps": 2, "seconds": 2})
     hermes.model.call("workspace_edit", **EDIT).call("workspace_write", path="b.txt", content="b")
-    run = turn(employee="ada", on_ask=lambda pending: time.sleep(1.1))
+    run = turn(employee="ada", on_ask=lambda pending: time.sleep(2.1))
     run = hermes.host().approve(run.id, on_ask=lambda pending: True)
     assert (statuses(run), run.status, "steps = 2" in run.reason) == (["ok", "ok"], "stopped", True)
 

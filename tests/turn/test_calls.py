@@ -75,7 +75,7 @@ def test_a_hung_tool_does_not_outlast_the_turn(hermes, give, turn):
         """Hang."""
         return str(released.wait(60))
 
-    give(tool(hang, effect="read"), limits={"seconds": 1})
+    give(tool(hang, effect="read"), limits={"seconds": 2})
     hermes.model.call("kit_hang")
     run = turn(employee="ada")
     released.set()
