@@ -103,10 +103,11 @@ class Config(Table):
 
 
 def _texts_in(value: object) -> list[str]:
-    parts = (
-        value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
-    )
-    return [str(value)] if parts is None else [text for part in parts for text in _texts_in(part)]
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [text for part in value for text in _texts_in(part)]
+    return [str(value)]
 
 
 def set_config_key(path: Path, key: str, value: object) -> None:

@@ -87,12 +87,13 @@ def _plugins(host: Host) -> Report:
 
 
 def _employees(host: Host, online: bool) -> Report:
-    sound: dict[str, bool] = {}
-    for finding in host.employees.check():
+    findings = host.employees.check()
+    for finding in findings:
         if finding.level != "ok":
             yield finding.level, finding.text
-        sound[finding.subject] = sound.get(finding.subject, True) and finding.level != "error"
-    for name in filter(sound.get, sound) if online else ():
+    faulty = {each.subject for each in findings if each.level == "error"}
+    sound = dict.fromkeys(each.subject for each in findings if each.subject not in faulty)
+    for name in sound if online else ():
         for each in host.employees.connectors(name, online=True).unwired:
             yield "error", f"{name}: '{each.name}' cannot be wired: {each.reason}"
     yield "ok", ", ".join(host.employees.ids())

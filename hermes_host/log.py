@@ -45,13 +45,16 @@ class Log:
                 raise InvalidInput(f"there is no run '{run_id}'; see `hermes log list`")
             run = self._settled(found[0])
         is_delegated = run_id == "last" and employee is None and run.parent
-        return self.tree(run)[0][1] if is_delegated else run
+        return self._root(run) if is_delegated else run
 
     def tree(self, run: Run) -> list[tuple[int, Run]]:
         """Return the whole tree that the run belongs to, from its root down, with depths."""
+        return list(self._below(self._root(run), 0))
+
+    def _root(self, run: Run) -> Run:
         while run.parent:
             run = self.get(run.parent)
-        return list(self._below(run, 0))
+        return run
 
     def _below(self, run: Run, depth: int) -> Iterator[tuple[int, Run]]:
         yield depth, run

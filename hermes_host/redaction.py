@@ -10,10 +10,9 @@ from typing import Any
 
 import re2
 
-from hermes_hookspecs.support.text import well_formed
+from hermes_hookspecs.support.text import REDACTED, well_formed
 
-MARK = "[redacted]"
-_MARK = MARK.encode()
+_MARK = REDACTED.encode()
 _Spans = Iterator[tuple[int, int]]
 
 _PREFIX = (
@@ -78,7 +77,7 @@ class Redactor:
             for name, value in environ.items()
             if _holds_secret(name, well_formed(value).strip().encode(), name in key_variables)
             for line in well_formed(value).splitlines()
-            if len(line.strip()) >= 6 and line not in MARK and line[:5] != "-----"
+            if len(line.strip()) >= 6 and line not in REDACTED and line[:5] != "-----"
         }
         self._values = sorted(sorted(values), key=len, reverse=True)  # one may hold another
 
@@ -94,7 +93,7 @@ class Redactor:
         if not isinstance(value, str):
             return value
         text, assignment = self(value), f'{name}: "{value[:200]}"'
-        return MARK if text == value and self(assignment) == f'{name}: "{MARK}"' else text
+        return REDACTED if text == value and self(assignment) == f'{name}: "{REDACTED}"' else text
 
     def counted(self, text: str) -> tuple[str, int]:
         """Return the redacted text, and how many secrets it held."""
@@ -102,7 +101,7 @@ class Redactor:
         for value in self._values:
             if value in text:
                 total += text.count(value)
-                text = text.replace(value, MARK)
+                text = text.replace(value, REDACTED)
         data = text.encode()
         if not _compiled(_SUSPECT).search(data):
             return text, total

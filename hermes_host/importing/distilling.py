@@ -26,8 +26,8 @@ from ..employee.definition import Limits
 from ..memory.bookkeeping import Bookkeeping, alone
 from ..plugins.plugin import DISTILLER
 from ..turn.budget import Budget, OverBudget
-from ..turn.models import first_model, preferences
-from ..turn.prompt import BYTES_PER_TOKEN
+from ..turn.models import available_models, first_model, preferences
+from ..turn.prompt import BYTES_PER_TOKEN, estimate_tokens
 from .drafts import CONFIDENCE, Drafting
 from .parts import Part, Waiting
 from .report import Distilled, Fault, Imported, Outlay
@@ -56,7 +56,11 @@ class Distilling:
         self._agent = agent
         self._write = write
         employee = host.employees.get(agent) if agent in host.employees.ids() else None
-        self._model = first_model(host, preferences(host, employee, model), remember=write)
+        names, reasons = preferences(host, employee, model), list[str]()
+        models = available_models(host, names, reasons.append, remember=write)
+        self._model = first_model(host, models, reasons)
+        for reason in reasons:
+            host.warn(reason)
         name = host.config.distiller.lower()
         self._plugin = host.registry.select(DISTILLER, name)
         self._distiller = host.registry.supply(DISTILLER, self._plugin, name)
@@ -151,7 +155,7 @@ class Distilling:
 
     def _complete(self, instructions: str, text: str) -> str:
         instructions, text = self._host.redact(instructions), self._host.redact(text)
-        tokens = ceil(len((instructions + text).encode()) / BYTES_PER_TOKEN)
+        tokens = estimate_tokens(instructions + text)
         messages = (Message("user", text),)
         request = Request(
             self._model.id, instructions, messages, (), MAX_REPLY_TOKENS, _REQUEST_SECONDS

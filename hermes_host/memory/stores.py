@@ -43,13 +43,10 @@ class Store:
         with self._plugin.guard():
             return {hit.record.id for hit in self._store.get(ids).hits} & set(ids)
 
-    def get(self, ids: Sequence[str], agents: Sequence[str] | None = None) -> list[Record]:
-        """Return the records with these ids, as far as they belong to these agents."""
-        records = (
-            self.vouched(h.record) for h in self._read(None, lambda: self._store.get(ids)).hits
-        )
-        wanted = set(ids)
-        return [r for r in records if r.id in wanted and (agents is None or r.agent in agents)]
+    def get(self, ids: Sequence[str]) -> list[Record]:
+        """Return the records with these ids, whoever's they are."""
+        hits, wanted = self._read(None, lambda: self._store.get(ids)).hits, set(ids)
+        return [self.vouched(hit.record) for hit in hits if hit.record.id in wanted]
 
     def scan(self, agent: str | None, session: str | None = None) -> Iterator[Record]:
         """Yield an agent's records, or everyone's, in the order in which they were stored."""

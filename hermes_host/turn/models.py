@@ -74,7 +74,8 @@ def available_models(
             warn(f"{name} is not available: {error}")
         else:
             facts = look_up(host, name, base_url, remember=remember)
-            if context and name not in (n for n, own in host.config.models.items() if own.context):
+            own = host.config.models.get(name)
+            if context and not (own and own.context):
                 facts = Facts(facts.price, context)
                 warn(
                     f"{name} is taken to hold {context:,} tokens, since its server may cut more in "
@@ -83,14 +84,13 @@ def available_models(
             yield Model(name, plugin, provider, facts)
 
 
-def first_model(host: Host, names: Sequence[str], *, remember: bool) -> Model:
-    """Return the first that is available, or raise a `HermesError` that says what to set."""
-    reasons: list[str] = []
-    model = next(available_models(host, names, reasons.append, remember=remember), None)
-    if model is None:
+def first_model(host: Host, models: Iterator[Model], reasons: Sequence[str]) -> Model:
+    """Take the first, or raise a `HermesError` that says what to set.
+
+    `reasons` is where `models` reports those that it passes over.
+    """
+    if (model := next(models, None)) is None:
         raise HermesError("\n".join(reasons) or how_to_choose(host))
-    for reason in reasons:
-        host.warn(reason)
     return model
 
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from hermes_hookspecs import Part, Record, Skill, Tool
 
 from ..employee.connectors import Link, link_connectors
-from ..memory.copies import recalled_ids
 from ..memory.memory import Memory
 from .claims import Evidence
 from .conversation import Conversation
@@ -64,6 +63,8 @@ def make_plan(host: Host, order: Order, warn: Warn, online: ExitStack | None) ->
     )
     conversation = Conversation(prompt, tools, order.earlier)
     if order.waiting and order.waiting.pause:
+        from ..memory.copies import recalled_ids
+
         conversation.go_on_from(order.waiting.pause)
         recall.shown_before(recalled_ids(order.waiting))
     parts = _parts(prompt, tools, conversation)

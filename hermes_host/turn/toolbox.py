@@ -13,8 +13,9 @@ import msgspec
 from pydantic_core import from_json
 
 from hermes_hookspecs import Denied, HermesError, Pending, Receipt, Tool, ToolCall
+from hermes_hookspecs.support.text import REDACTED
 
-from ..redaction import MARK, Redactor
+from ..redaction import Redactor
 from ..spelling import suggestion
 from .work import Crew, Outcome, Work, outcome_of
 
@@ -87,9 +88,9 @@ class Toolbox:
             tool = self._tools.get(call.name)
             if tool is None or self._approvals.needed_for(call.name, number):
                 return number
-            return (
-                "read" if tool.effect == "read" else DELEGATE if call.name == DELEGATE else number
-            )
+            if tool.effect == "read":
+                return "read"
+            return DELEGATE if call.name == DELEGATE else number
 
         for _, group in groupby(calls, company):
             while batch := list(islice(group, MAX_SIDE_BY_SIDE)):
@@ -101,7 +102,7 @@ class Toolbox:
             return self._delegation.going_on(begun.run)
         may_be_redacted = number <= self._were_stored and not self._approvals.decision(number)
         try:
-            if withheld or (may_be_redacted and MARK in call.arguments):
+            if withheld or (may_be_redacted and REDACTED in call.arguments):
                 raise HermesError(f"not run: {withheld or 'a secret in it was not stored'}")
             tool, arguments = self._understood(call)
             asked = self._approvals.needed_for(call.name, number)

@@ -14,7 +14,7 @@ from .budget import INTERRUPTED, Budget
 from .claims import Evidence
 from .delegation import Delegation
 from .loop import Ending, Loop
-from .models import Model, available_models, how_to_choose
+from .models import Model, available_models, first_model
 from .order import Audience, Order, Parent
 from .permissions import Approvals
 from .plan import Plan, make_plan
@@ -33,8 +33,7 @@ def take_turn(host: Host, audience: Audience, order: Order) -> Run:
     budget = Budget(order.employee.limits, order.parent.budget if order.parent else None)
     host.prepare_home()
     models = available_models(host, order.models, recorder.warn, remember=True)
-    if (model := next(models, None)) is None:
-        raise HermesError("\n".join(recorder.warnings) or how_to_choose(host))
+    model = first_model(host, models, recorder.warnings)
 
     with host.log.hold(order.run_id), ExitStack() as online:
         plan = make_plan(host, order, recorder.warn, online)

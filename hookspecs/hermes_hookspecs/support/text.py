@@ -4,6 +4,8 @@ from pathlib import Path
 
 from hermes_hookspecs import InvalidInput
 
+REDACTED = "[redacted]"  # what a model is shown in the place of a secret
+
 
 def read_text(path: Path, max_bytes: int) -> str:
     """Read a file that a person wrote. The error names the cause; the caller names the file."""

@@ -9,12 +9,12 @@ from threading import Lock
 
 from hermes_hookspecs import Change, HermesError, Tool, ToolResult, Workspace
 from hermes_hookspecs.support.files import write_atomically
+from hermes_hookspecs.support.text import REDACTED
 from hermes_hookspecs.support.tools import tool
 
 from .content import MAX_BYTES
 from .tree import Tree
 
-REDACTED = "[redacted]"
 _BOM = BOM_UTF8.decode()
 _one_at_a_time = Lock()  # delegates work side by side, and no edit may undo another
 
