@@ -83,6 +83,7 @@ class Config(Table):
     distillers: PluginTables = Field({})
     providers: PluginTables = Field({})
     sandboxes: PluginTables = Field({})
+    jobs: PluginTables = Field({})
     commands: PluginTables = Field({})
     observers: PluginTables = Field({})
 

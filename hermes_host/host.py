@@ -13,16 +13,30 @@ from typing import TYPE_CHECKING, Any
 
 import platformdirs
 
-from hermes_hookspecs import HermesError, InvalidInput, Observer, Pending, Run, Source
+from hermes_hookspecs import (
+    Ceiling,
+    Desk,
+    HermesError,
+    InvalidInput,
+    Observer,
+    Pending,
+    Polled,
+    Receipt,
+    Run,
+    Source,
+    Terms,
+)
 
 from .importing.report import MAX_TOKENS, MAX_USD, Imported, Outlay
 from .names import plain_name
 
 if TYPE_CHECKING:
     from .config import Config
+    from .employee.connectors import Wired
     from .employee.roster import Employees
     from .employee.skills import Skills
     from .finding import Finding
+    from .jobs.jobs import Jobs
     from .log import Log
     from .memory.memory import Memory
     from .memory.search import Match
@@ -31,6 +45,7 @@ if TYPE_CHECKING:
     from .registry import Registry
 
 Warn = Callable[[str], object]
+Where = str | os.PathLike[str] | None  # a workspace; by default the working directory
 
 
 def _log(text: str) -> None:
@@ -71,7 +86,7 @@ class Host:
         *,
         online: bool = False,
         model: str | None = None,
-        workspace: str | os.PathLike[str] | None = None,
+        workspace: Where = None,
         memory_write: bool = True,
         resume: str | None = None,
         on_event: Observer | None = None,
@@ -92,22 +107,85 @@ class Host:
         audience = Audience(on_event, on_text, on_ask)
         return take_turn(self, audience, order) if online else preview(self, order)
 
+    def start(
+        self,
+        kind: str,
+        request: Mapping[str, Any],
+        *,
+        online: bool = False,
+        id: str | None = None,
+        ceiling: Ceiling | None = None,
+        queued: bool = False,
+        **audience: Any,
+    ) -> Run:
+        """Preview a job of any kind or, with `online`, run it: a turn, an automation, a loop.
+
+        A run with this `id` is started only once; a second try raises `Busy`. `queued` leaves
+        decisions for `jobs.resume`. `audience` takes the callbacks of `run`, and `stop`: an event
+        that ends the run so that it can be resumed.
+        """
+        from .turn.order import Audience
+
+        if not online:
+            return self.jobs.kind(kind).preview(request)
+        terms = Terms(ceiling=ceiling, queued=queued)
+        return self.jobs.start(kind, request, id, terms, Audience(**audience))
+
     def approve(self, run: str, *, call: int | None = None, **audience: Any) -> Run:
-        """Run the call that a run waits on, once, and let the turn go on. Return its tree's root.
+        """Do what a run waits on, once, and let it go on. Return its tree's root.
 
         With `call`, no other call will do. `audience` takes the callbacks of `run`.
         """
-        return self._decide(run, call, True, "", audience)
+        from .turn.order import Audience
+
+        return self.jobs.decide(run, call, True, "", Audience(**audience))
 
     def deny(self, run: str, reason: str = "", *, call: int | None = None, **audience: Any) -> Run:
-        """Tell the model that its call is denied, and let the turn go on."""
-        return self._decide(run, call, False, reason, audience)
+        """Refuse what a run waits on, and let it go on."""
+        from .turn.order import Audience
 
-    def _decide(self, run: str, call: int | None, yes: bool, reason: str, audience: Any) -> Run:
-        from .turn.order import Audience, decided_order
-        from .turn.turn import take_turn
+        return self.jobs.decide(run, call, False, reason, Audience(**audience))
 
-        return take_turn(self, Audience(**audience), decided_order(self, run, call, yes, reason))
+    def connector(self, name: str, *, workspace: Where = None) -> Wired:
+        """Say what a connector offers, without reaching it. If it is unwired, raise why."""
+        from .employee.connectors import Wired
+        from .jobs.calls import linked
+
+        with linked(self, name, workspace, online=False) as link:
+            return Wired.of(link)
+
+    def call_tool(
+        self,
+        tool: str,
+        arguments: Mapping[str, Any],
+        *,
+        online: bool = False,
+        workspace: Where = None,
+        within: Desk | None = None,
+    ) -> Receipt:
+        """Call a connector's tool with no model, `online` or `within` a job. Return its receipt."""
+        from .jobs.calls import call_tool
+
+        if within is not None:
+            return call_tool(self, within, tool, arguments, workspace)
+        if not online:
+            raise InvalidInput(f"{tool} may reach or change something, so it needs online=True")
+        request = {"tool": tool, "arguments": dict(arguments), "workspace": workspace}
+        if not (run := self.start("call", request, online=True)).receipts:
+            raise HermesError(run.reason)
+        return run.receipts[-1]
+
+    def poll(
+        self, connector: str, cursor: str | None, *, online: bool = False, workspace: Where = None
+    ) -> Polled:
+        """Return what a connector has seen happen since the cursor that it last gave."""
+        from .jobs.calls import linked
+
+        if not online:
+            raise InvalidInput("polling reaches an outside service, so it needs online=True")
+        with linked(self, connector, workspace, online=False) as link:
+            assert link.poll
+            return link.poll(cursor)
 
     def search(
         self, query: str, *, agent: str, substores: Sequence[str] = (), limit: int = 10
@@ -184,6 +262,13 @@ class Host:
         from .log import Log
 
         return Log(self)
+
+    @cached_property
+    def jobs(self) -> Jobs:
+        """Plans, stops, resumes and describes work of every kind."""
+        from .jobs.jobs import Jobs
+
+        return Jobs(self)
 
     @cached_property
     def plugins(self) -> Plugins:

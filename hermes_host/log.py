@@ -5,47 +5,67 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from hermes_hookspecs import InvalidInput, Receipt, Run
+from hermes_hookspecs import InvalidInput, Receipt, Run, Selection, Spending
 
 from .plugins.plugin import LEDGER
+from .shelf import Shelf
 
 if TYPE_CHECKING:
     from .host import Host
+
+T = TypeVar("T")
 
 _RECENT = 200
 
 
 class Log:
-    """Past and running turns."""
+    """Past and running work."""
 
     def __init__(self, host: Host) -> None:
         name = host.config.ledger.lower()
-        self._warn = host.warn
+        self._host = host
         self._plugin = host.registry.select(LEDGER, name)
         self._ledger = host.registry.supply(LEDGER, self._plugin, name, home=host.home)
 
-    def newest(self, employee: str | None = None, limit: int = 20) -> list[Run]:
-        """Return runs, the last begun first."""
-        employee = employee and employee.lower()
+    def newest(self, employee: str | None = None, limit: int = 20, **which: Any) -> list[Run]:
+        """Return runs, the last begun first. `which` takes the other fields of `Selection`."""
+        selection = Selection(employee and employee.lower(), **which)
+        stored = [selection]
+        if selection.status == "stopped":  # one that was killed is stored as running
+            stored.append(replace(selection, status="running"))
         with self._plugin.guard():
-            runs = [self._settled(run) for run in self._ledger.newest(employee, limit)]
-        return [run for run in runs if employee in (None, run.employee)]
+            found = [self._ledger.newest(each, limit) for each in stored]
+            runs = [self._settled(run) for each in found for run in each]
+        if len(stored) > 1:
+            runs.sort(key=lambda run: run.started, reverse=True)
+        return list(filter(selection.admits, runs))[:limit]
+
+    def spending(self, since: str) -> list[Spending]:
+        """Return what each employee's runs cost on each day, from one such as "2030-01-31" on."""
+        with self._plugin.guard():
+            return [self._plugin.expect(each, Spending) for each in self._ledger.spending(since)]
+
+    def find(self, run_id: str) -> Run | None:
+        """Return the run with exactly this id, if there is one."""
+        with self._plugin.guard():
+            run = self._ledger.get(run_id)
+            return run and self._settled(run)
 
     def get(self, run_id: str, employee: str | None = None) -> Run:
         """Return one run. The id "last" means `employee`'s newest, or the last root."""
         run_id = run_id.strip().lower()
-        with self._plugin.guard():
-            found = self.newest(employee, 1) if run_id == "last" else [self._ledger.get(run_id)]
-            if found == [None] and len(run_id) >= 4:  # as with commits, the start will do
-                recent = self.newest(employee, _RECENT)
-                found = [run for run in recent if run.id.startswith(run_id)]
-            if len(found) != 1 or found[0] is None:
-                raise InvalidInput(f"there is no run '{run_id}'; see `hermes log list`")
-            run = self._settled(found[0])
-        is_delegated = run_id == "last" and employee is None and run.parent
-        return self._root(run) if is_delegated else run
+        if run_id == "last":
+            found = self.newest(employee, 1, roots=employee is None)
+        elif run := self.find(run_id):
+            return run
+        else:  # as with commits, the start will do
+            recent = self.newest(employee, _RECENT, receipts=False) if len(run_id) >= 4 else []
+            found = [self.get(run.id) for run in recent if run.id.startswith(run_id)]
+        if len(found) != 1:
+            raise InvalidInput(f"there is no run '{run_id}'; see `hermes log list`")
+        return found[0]
 
     def tree(self, run: Run) -> list[tuple[int, Run]]:
         """Return the whole tree that the run belongs to, from its root down, with depths."""
@@ -59,10 +79,7 @@ class Log:
     def _below(self, run: Run, depth: int) -> Iterator[tuple[int, Run]]:
         yield depth, run
         for receipt in run.receipts:
-            with self._plugin.guard():  # a delegate that could not start has no run
-                child = self._ledger.get(receipt.run) if receipt.run else None
-                child = child and self._settled(child)
-            if child:
+            if child := receipt.run and self.find(receipt.run):  # one that could not start has none
                 yield from self._below(child, depth + 1)
 
     def scan(self) -> Iterator[Run]:
@@ -74,18 +91,19 @@ class Log:
     def _settled(self, stored: object) -> Run:
         """A killed process cannot record its own end, so a reader works it out."""
         run = self._plugin.expect(stored, Run)
-        if (reason := self._abandoned(run)) is None:
+        if (ended := self._abandoned(run)) is None:
             return run
-        if (again := self._plugin.expect(self._ledger.get(run.id), Run)) != run:
-            return self._settled(again)  # it has just moved on
-        return replace(run, status="stopped", reason=reason, pending=None, pause=None)
+        again = self._plugin.expect(self._ledger.get(run.id), Run)
+        has_moved_on = replace(again, receipts=run.receipts) != run
+        return self._settled(again) if has_moved_on else ended
 
-    def _abandoned(self, run: Run) -> str | None:
+    def _abandoned(self, run: Run) -> Run | None:
         if run.status == "running" and not self._ledger.is_held(run.id):
-            return "its process ended before the turn did"
+            return _killed(run)
         parent = self._ledger.get(run.parent) if run.status == "waiting" and run.parent else None
-        if parent and self._settled(parent).status not in ("running", "waiting"):
-            return "the turn that it works for ended while it waited"
+        if parent and self._settled(parent).status not in ("running", "waiting", "queued"):
+            reason = "the run that it works for ended while it waited"
+            return replace(run, status="stopped", reason=reason, pending=None, pause=None)
         return None
 
     def save(self, run: Run) -> None:
@@ -94,6 +112,8 @@ class Log:
 
     def swap(self, old: Run, new: Run) -> bool:
         with self._plugin.guard():
+            if old.interrupted and (stored := self._ledger.get(old.id)) and _killed(stored) == old:
+                old = stored
             return self._plugin.expect(self._ledger.swap(old, new), bool)
 
     def save_receipt(self, run_id: str, receipt: Receipt) -> None:
@@ -110,5 +130,19 @@ class Log:
         with self._plugin.guard():
             self._ledger.purge()
 
-    def hold(self, run_id: str) -> AbstractContextManager[object]:
-        return self._plugin.entered(lambda: self._ledger.hold(run_id), self._warn)
+    def hold(self, name: str) -> AbstractContextManager[object]:
+        """Take a name until the block ends or the process dies, or raise `Busy`."""
+        return self._plugin.entered(lambda: self._ledger.hold(name), self._host.warn)
+
+    def is_held(self, name: str) -> bool:
+        with self._plugin.guard():
+            return self._plugin.expect(self._ledger.is_held(name), bool)
+
+    def shelf(self, name: str, holds: type[T]) -> Shelf[T]:
+        """Return a place for small values that all who share the ledger see."""
+        return Shelf(name, holds, self._ledger, self._plugin, self._host.prepare_home)
+
+
+def _killed(run: Run) -> Run:
+    reason = "its process ended before it did"
+    return replace(run, status="stopped", reason=reason, interrupted=True)

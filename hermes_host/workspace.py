@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hermes_hookspecs import Denied, InvalidInput
+from hermes_hookspecs import Denied, InvalidInput, Place
 
 from .patterns import matches
 
@@ -45,8 +45,10 @@ class Folder:
         home: Path | None = None,
         patterns: Sequence[str] = ("**",),
         protected: Sequence[Path] = (),
+        place: Place | None = None,
     ) -> None:
         self.root = root.resolve()
+        self.place = place  # set if a job lends it
         self.patterns = patterns  # where it may be written
         self.protected = [path.resolve() for path in protected]  # places that never may
         # Folded, since on some file systems another letter case opens the same folder.
@@ -95,14 +97,21 @@ class Folder:
         return is_secret_name(name) or path.casefold() == self._home
 
 
-def open_workspace(folder: str | os.PathLike[str] | None, home: Path, employee: Employee) -> Folder:
+def existing_folder(folder: str | os.PathLike[str] | None) -> Path:
     """Return the folder, by default the working directory, or raise `InvalidInput`."""
     path = Path(os.path.expanduser(folder or "."))
     if not os.path.isdir(os.path.realpath(path)):
         raise InvalidInput(f"the workspace {path} is not a folder")
+    return path
+
+
+def open_workspace(folder: str | os.PathLike[str] | None, home: Path, employee: Employee) -> Folder:
+    """Return the folder under the employee's rules."""
     patterns = employee.permissions.paths
     protected = [employee.path, *_linked_settings(home)]
-    return Folder(path, home, ["**"] if patterns is None else patterns, protected)
+    return Folder(
+        existing_folder(folder), home, ["**"] if patterns is None else patterns, protected
+    )
 
 
 def _linked_settings(home: Path) -> list[Path]:

@@ -5,9 +5,9 @@ from functools import partial
 import click
 
 from ..host import Host
-from .console import Console
-from .session import call_option, reports
-from .watching import watch
+from ..terminal.console import Console
+from ..terminal.session import call_option, reports
+from ..terminal.watching import watch
 
 
 @click.command("approve")

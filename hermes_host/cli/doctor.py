@@ -3,8 +3,8 @@
 import click
 
 from ..host import Host
-from .console import Console
-from .session import reports
+from ..terminal.console import Console
+from ..terminal.session import reports
 
 
 @click.command("doctor")

@@ -3,9 +3,9 @@
 import click
 
 from ..host import Host
+from ..terminal.console import Console, say
+from ..terminal.session import employees, goal_option, reports, text_argument, workspace_option
 from . import run
-from .console import Console, say
-from .session import employees, goal_option, reports, text_argument, workspace_option
 
 _TAG_COLOURS = {"observed": "green", "inferred": "cyan", "unknown": "yellow"}
 

@@ -12,9 +12,9 @@ from hermes_hookspecs.support.text import excerpt
 from ..host import Host
 from ..importing.importer import summarised
 from ..importing.report import MAX_TOKENS, MAX_USD, Distilled, Imported, Outlay
-from . import wording
-from .console import Console, say, warn
-from .session import NEEDS_A_PERSON, agent_option, reports
+from ..terminal import wording
+from ..terminal.console import Console, say, warn
+from ..terminal.session import NEEDS_A_PERSON, agent_option, reports
 
 
 @click.command("import")

@@ -6,9 +6,9 @@ from hermes_hookspecs import Run
 from hermes_hookspecs.support.text import excerpt
 
 from ..host import Host
-from . import wording
-from .console import Console
-from .session import employees, limit_option, reports
+from ..terminal import wording
+from ..terminal.console import Console
+from ..terminal.session import employees, limit_option, reports
 
 
 @click.group("log")

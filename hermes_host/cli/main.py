@@ -21,7 +21,7 @@ class Root(click.Group):
             module = name + "_" * iskeyword(name)
             command: click.Command = import_module(f".{module}", __package__).command
             return command
-        from .session import plugin_command
+        from ..terminal.session import plugin_command
 
         return plugin_command(ctx, name)
 
@@ -38,7 +38,7 @@ class Root(click.Group):
         return [*(CompletionItem(name, help=text) for name, text in names), *options]
 
     def invoke(self, ctx: click.Context) -> Any:
-        from .session import errors_as_messages
+        from ..terminal.session import errors_as_messages
 
         with errors_as_messages(ctx):
             return super().invoke(ctx)

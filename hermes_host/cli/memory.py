@@ -10,9 +10,9 @@ from hermes_hookspecs.support.text import excerpt
 from ..host import Host
 from ..memory.shown import source_of, speaker_of
 from ..spelling import nearest
-from . import wording
-from .console import Console, say
-from .session import agent_option, employees, limit_option, reports, text_argument
+from ..terminal import wording
+from ..terminal.console import Console, say
+from ..terminal.session import agent_option, employees, limit_option, reports, text_argument
 
 
 class _BySubstore(click.Group):

@@ -12,8 +12,8 @@ import tomlkit
 from ..host import Host
 from ..plugins.catalog import Described, Setting
 from ..plugins.plugin import KINDS
-from .console import Console, say
-from .session import completing, reports
+from ..terminal.console import Console, say
+from ..terminal.session import completing, reports
 
 name_argument = click.argument(
     "name", shell_complete=completing(lambda host: (p.id for p in host.registry.plugins))

@@ -6,15 +6,15 @@ from typing import Any
 import click
 
 from ..host import Host
-from .console import Console
-from .session import (
+from ..terminal.console import Console
+from ..terminal.session import (
     employees,
     goal_option,
     reports,
     text_argument,
     workspace_option,
 )
-from .watching import watch
+from ..terminal.watching import watch
 
 
 @click.command("run")

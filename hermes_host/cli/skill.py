@@ -5,8 +5,8 @@ import click
 from hermes_hookspecs.support.text import excerpt
 
 from ..host import Host
-from .console import Console, say
-from .session import completing, reports
+from ..terminal.console import Console, say
+from ..terminal.session import completing, reports
 
 skills = completing(lambda host: (skill.name for skill in host.skills.all()))
 

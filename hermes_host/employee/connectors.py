@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from hermes_hookspecs import Change, HermesError, Tool, ToolResult, Unavailable
+from hermes_hookspecs import Change, Connector, HermesError, Polled, Tool, ToolResult, Unavailable
 from hermes_hookspecs.connectors import faults_of
 
 from ..plugins.plugin import CONNECTOR, BrokenPlugin, Plugin
@@ -20,7 +20,7 @@ from ..workspace import Folder, open_workspace
 
 if TYPE_CHECKING:
     from ..host import Host, Warn
-    from .definition import Employee
+    from .definition import Employee, Permissions
 
 T = TypeVar("T")
 
@@ -38,6 +38,9 @@ class Link:
     unwired: Mapping[str, str] = field(default_factory=dict)  # tools that it may use but cannot
     pending: bool = False  # it has more tools, known only once it is connected
     reason: str | None = None  # why it cannot be wired
+    address: str | None = None
+    events: Sequence[str] = ()
+    poll: Callable[[str | None], Polled] | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,14 @@ class Wired:
     name: str
     plugin: str
     tools: list[str]
+    address: str | None
+    events: list[str]
+
+    @classmethod
+    def of(cls, link: Link) -> Wired:
+        assert link.plugin
+        tools = [tool.name for tool in link.tools]
+        return cls(link.name, link.plugin.distribution, tools, link.address, list(link.events))
 
 
 @dataclass(frozen=True)
@@ -68,7 +79,7 @@ def link_connectors(
     links: list[Link] = []
     for name in employee.connectors:
         try:
-            link = _link(host, employee, name, workspace, warn, online)
+            link = link_connector(host, employee.permissions, name, workspace, warn, online)
             if clash := {tool for other in links for tool in other.known}.intersection(link.known):
                 raise Unavailable(f"another connector has the tool {min(clash)}; rename one")
             links.append(link)
@@ -77,15 +88,18 @@ def link_connectors(
     return links
 
 
-def _link(
+def link_connector(
     host: Host,
-    employee: Employee,
+    permissions: Permissions | None,
     name: str,
     workspace: Folder,
     warn: Warn,
     online: ExitStack | None,
 ) -> Link:
+    """Wire one connector, or raise `HermesError`. Without `permissions`, all tools are usable."""
     plugin = host.registry.select(CONNECTOR, name)
+    if workspace.place and plugin.name != "workspace":
+        raise Unavailable("a job's worker may reach nothing outside its sandbox")
     if name in OWN_PREFIXES:
         raise Unavailable(f"the name '{name}' is the host's; use another, with kind = \"{name}\"")
     shell = ConfinedShell(host, workspace)
@@ -99,7 +113,7 @@ def _link(
         if broken := faults_of(name, tools):
             raise BrokenPlugin(plugin, broken[0])
     named = [_guarded(plugin, name, tool) for tool in tools]
-    usable = permitted(employee.permissions, named)
+    usable = permitted(permissions, named) if permissions else named
     faults = {tool.name: host.redact(why) for tool in usable if (why := _why_unwired(plugin, tool))}
     return Link(
         name,
@@ -108,7 +122,19 @@ def _link(
         known=[tool.name for tool in named],
         unwired=faults,
         pending=connector.connect is not None and online is None,
+        address=connector.address,
+        events=list(connector.events),
+        poll=partial(_poll, host, plugin, connector),
     )
+
+
+def _poll(host: Host, plugin: Plugin, connector: Connector, cursor: str | None) -> Polled:
+    if connector.poll is None:
+        raise Unavailable(f"{plugin} has no events")
+    with plugin.guard():
+        polled = plugin.expect(connector.poll(cursor), Polled)
+    clean = [replace(each, text=host.redact(each.text)) for each in polled.occurrences]
+    return replace(polled, occurrences=clean)
 
 
 def _guarded(plugin: Plugin, connector: str, tool: Tool) -> Tool:
@@ -118,9 +144,15 @@ def _guarded(plugin: Plugin, connector: str, tool: Tool) -> Tool:
         with plugin.guard():
             return plugin.expect(function(deepcopy(arguments)), returns)
 
+    def look_up(arguments: Mapping[str, Any], since: str) -> ToolResult | None:
+        with plugin.guard():
+            found = tool.look_up(deepcopy(arguments), since) if tool.look_up else None
+            return found and plugin.expect(found, ToolResult)
+
     run = partial(call, tool.run, ToolResult)
     preview = partial(call, tool.preview, Change) if tool.preview else None
-    return replace(tool, name=f"{connector}_{tool.name}", run=run, preview=preview)
+    named = replace(tool, name=f"{connector}_{tool.name}", run=run, preview=preview)
+    return replace(named, look_up=look_up) if tool.look_up else named
 
 
 def _why_unwired(plugin: Plugin, tool: Tool) -> str | None:
@@ -143,11 +175,7 @@ def report_connectors(
     if not online:
         return Connectors([], [_offline(host, link, workspace) for link in links])
     return Connectors(
-        [
-            Wired(link.name, link.plugin.distribution, [tool.name for tool in link.tools])
-            for link in links
-            if link.plugin
-        ],
+        [Wired.of(link) for link in links if link.plugin],
         [Unwired(link.name, link.reason) for link in links if link.reason is not None]
         + [Unwired(*each) for link in links for each in link.unwired.items()],
     )

@@ -1,11 +1,12 @@
 """The employee file."""
 
+import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, StringConstraints
 
-from hermes_hookspecs import InvalidInput
+from hermes_hookspecs import Ceiling, InvalidInput
 
 from ..config import ModelName, checked_by
 from ..names import plain_name
@@ -41,6 +42,15 @@ class Limits(Table):
     tokens: int = Field(500_000, gt=0)
     usd: float = Field(1.0, gt=0, allow_inf_nan=False)
     seconds: float = Field(600, gt=0, le=7 * 24 * 3600)
+
+    @property
+    def ceiling(self) -> Ceiling:
+        return Ceiling(self.usd, self.tokens, self.seconds)
+
+    @classmethod
+    def within(cls, ceiling: Ceiling) -> Self:
+        """Return a job's limits. Its turns count their own steps."""
+        return validate(cls, {**vars(ceiling), "steps": sys.maxsize}, Path("the job's ceiling"))
 
 
 class Schedule(Table):

@@ -41,12 +41,13 @@ def other_words(run: Run, ids: Container[str], *, with_goal: bool) -> set[str]:
 def scrubbed(run: Run, ids: Container[str], unwanted: Set[str]) -> Run:
     """Return the run without these records, and with a mark in the place of each of these words."""
     goal = _blanked(run.goal, unwanted)
-    if run.status == "waiting":  # its call is no longer the one that was asked about
+    if run.status in ("waiting", "queued"):  # its call is no longer the one that was asked about
         reason = "something that it had recalled was forgotten while it waited"
-        run = replace(run, status="stopped", reason=reason, pending=None, pause=None)
+        run = replace(run, status="stopped", reason=reason, pending=None, pause=None, decision=None)
     return replace(
         run,
         goal=goal,
+        interrupted=False,
         prompt=without_records(run.prompt.removesuffix(run.goal), ids) + goal,
         answer=_blanked(run.answer, unwanted),
         reason=_blanked(run.reason, unwanted),

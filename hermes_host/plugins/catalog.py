@@ -166,6 +166,7 @@ class Plugins:
         workspace = Folder(Path.cwd(), host.home)
         usual: dict[str, Any] = {
             "name": plugin.name,
+            "host": host,
             "home": host.home,
             "paths": host.skills.paths(),
             "workspace": workspace,

@@ -45,6 +45,7 @@ TRANSCRIPT: Kind[contract.Transcript] = Kind("transcript", "transcripts", contra
 DISTILLER: Kind[contract.Distiller] = Kind("distiller", "distillers", contract.Distiller)
 PROVIDER: Kind[contract.Provider] = Kind("provider", "providers", contract.Provider)
 SANDBOX: Kind[contract.Sandbox] = Kind("sandbox", "sandboxes", contract.Sandbox)
+JOB: Kind[contract.JobKind] = Kind("job", "jobs", contract.JobKind)
 COMMAND: Kind[click.Command] = Kind("command", "commands", click.Command)
 OBSERVER: Kind[contract.Observer] = Kind("observer", "observers", Callable)
 
@@ -59,6 +60,7 @@ KINDS: dict[str, Kind[Any]] = {
         DISTILLER,
         PROVIDER,
         SANDBOX,
+        JOB,
         COMMAND,
         OBSERVER,
     )

@@ -16,6 +16,7 @@ from hermes_hookspecs import (
     Ran,
     Run,
     Sandbox,
+    Selection,
     Skill,
     SkillSource,
     SkippedSkill,
@@ -67,9 +68,9 @@ def _substore(plugin: Plugin, store: Substore) -> str:
 
 
 def _ledger(plugin: Plugin, ledger: Ledger) -> str:
-    if ledger.get(_NOBODY) is not None or ledger.newest(_NOBODY, 1):
+    if ledger.get(_NOBODY) is not None or ledger.newest(Selection(_NOBODY), 1):
         raise BrokenPlugin(plugin, "it returns runs that were not asked for")
-    for run in ledger.newest(None, 1):
+    for run in ledger.newest(Selection(), 1):
         plugin.expect(run, Run)
     return "it can be read"
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from hermes_hookspecs import Confinement, Unavailable
+from hermes_hookspecs import Confinement, Place, Unavailable
 
 from ..workspace import Folder
 from . import git
@@ -67,10 +67,12 @@ class Reach:
             repositories.add(marker, root, secrets)
         # Hermes goes on importing from its own environment, outside any sandbox.
         own = [path for path in map(Path, (sys.prefix, sys.base_prefix)) if _within(path, [root])]
+        place = self._workspace.place or Place(root)
         return Confinement(
             root,
-            toolchain.environment,
-            readable=[root, *toolchain.readable, *repositories.readable],
+            {**toolchain.environment, **place.environment},
+            hosts=place.hosts,
+            readable=[root, *toolchain.readable, *repositories.readable, *place.readable],
             writable=writable,
             protected=[
                 path

@@ -63,7 +63,10 @@ class ConfinedShell:
         arguments = ["/bin/sh", "-c", "--", command]
         if os.path.exists("/bin/bash"):
             arguments = ["/bin/bash", "-c", "--", _FAIL_WITH_THE_PIPE + command]
-        request = Command(arguments, seconds, OUTPUT_BYTES, stop=self._closed)
+        return self.execute(Command(arguments, seconds, OUTPUT_BYTES, stop=self._closed))
+
+    def execute(self, request: Command) -> Ran:
+        """Run a program in the sandbox."""
         with self._running:
             if self._closed.is_set():
                 raise HermesError("the turn has ended, so the command was not run")
@@ -87,5 +90,6 @@ class ConfinedShell:
 
     @cached_property
     def _chosen(self) -> tuple[Plugin, Sandbox]:
-        root = self._workspace.root
-        return choose_sandbox(self._host, Confinement(root, {}, readable=[root]))
+        root, place = self._workspace.root, self._workspace.place
+        hosts = place.hosts if place else ()
+        return choose_sandbox(self._host, Confinement(root, {}, readable=[root], hosts=hosts))

@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from math import floor, inf
-from threading import Condition, Lock
+from threading import Condition, Event, Lock
 from time import monotonic
 
-from hermes_hookspecs import BrokenStream, HermesError, Reply, Request, Spent, Usage
+from hermes_hookspecs import BrokenStream, Ceiling, HermesError, Reply, Request, Spent, Usage
 
 from ..employee.definition import Limits
 from .conversation import text_of
 from .models import Model
 from .prices import Facts
 from .prompt import estimate_tokens
+from .work import INTERRUPTED, awaited
 
 MIN_REPLY_TOKENS = 64  # with room for less, a request would be paid for and then cut
-INTERRUPTED = "it was interrupted"
 
 
 class OverBudget(HermesError):
@@ -50,11 +51,19 @@ class Budget:
     """What has been spent, and what may be."""
 
     def __init__(
-        self, limits: Limits, parent: Budget | None = None, spelling: str = "[limits] {} = {:.10g}"
+        self,
+        limits: Limits,
+        parent: Budget | None = None,
+        spelling: str = "[limits] {} = {:.10g}",
+        stop: Event | None = None,
     ) -> None:
         self.clock: Clock = parent.clock if parent else Clock()
+        self.depth: int = parent.depth + 1 if parent else 0
         self.usage = Usage(usd=0.0)
-        self.interrupted = False
+        self.on_spend: Callable[[], object] = lambda: None  # by anything but its own requests
+        self._stop = stop
+        self._halted: str | None = None
+        self._lowered: set[str] = set()
         self._limits = limits
         self._spelling = spelling  # of a limit, as its user sets it
         self._chain: list[Budget] = [self, *parent._chain] if parent else [self]
@@ -72,16 +81,51 @@ class Budget:
         self._steps, self._usd, self.usage = spent.steps, spent.usd, usage
         self._began -= spent.seconds
 
+    def lower_to(self, ceiling: Ceiling) -> None:
+        lower = {k: v for k, v in vars(ceiling).items() if v < getattr(self._limits, k)}
+        self._limits, self._lowered = self._limits.model_copy(update=lower), set(lower)
+
+    def halt(self, reason: str) -> None:
+        """Let nothing more be spent, by it or by what works for it."""
+        self._halted = self._halted or reason
+
+    @property
+    def halted(self) -> str | None:
+        reasons = (
+            each._halted or (INTERRUPTED if each._stop and each._stop.is_set() else None)
+            for each in reversed(self._chain)
+        )
+        return next(filter(None, reasons), None)
+
     @property
     def seconds_left(self) -> float:
         return min(each._limits.seconds - each.spent.seconds for each in self._chain)
 
     def overdue(self) -> str | None:
         """Say so if the time is up."""
-        if any(each.interrupted for each in self._chain):
-            return INTERRUPTED
+        if halted := self.halted:
+            return halted
         late = (each for each in self._chain if each.spent.seconds >= each._limits.seconds)
         return next((self._reached(each, "seconds") for each in late), None)
+
+    def spent_up(self) -> str | None:
+        """Say so if any limit is reached."""
+        for each in self._chain:
+            tokens = each.usage.input_tokens + each.usage.output_tokens
+            for key, spent in (("usd", each._usd), ("tokens", tokens)):
+                if spent >= getattr(each._limits, key):
+                    return self.overdue() or self._reached(each, key)
+        return self.overdue()
+
+    def pay(self, usd: float | None) -> None:
+        """Count what was spent elsewhere. None: the amount is unknown."""
+        self._add(Usage(), usd, steps=0)
+        self.on_spend()
+
+    def count_lost_request(self, input_tokens: int, facts: Facts) -> None:
+        """A killed turn may have had one under way, and the provider would charge for that."""
+        usage = Usage(input_tokens, estimated=True)
+        self._add(usage, facts.price.of(usage) if facts.price else None, steps=0)
 
     def allowance(self, input_tokens: int, facts: Facts, *, promised: bool = True) -> int | str:
         """Return how many tokens the next reply may have, or why there can be no next request."""
@@ -108,8 +152,6 @@ class Budget:
 
         def hear(text: str) -> None:
             streamed.append(text)
-            if overdue := self.overdue():
-                raise OverBudget(overdue)
             if on_text:
                 on_text(text)
 
@@ -118,8 +160,9 @@ class Budget:
 
         with self._promising(input_tokens, request.max_tokens, model.facts) as max_tokens:
             seconds = min(request.seconds, self.seconds_left)
+            request = replace(request, max_tokens=max_tokens, seconds=seconds)
             try:
-                reply = model.ask(replace(request, max_tokens=max_tokens, seconds=seconds), hear)
+                reply = awaited(partial(model.ask, request), hear, self._check_time)
             except (HermesError, KeyboardInterrupt) as error:
                 begun = isinstance(error, BrokenStream | KeyboardInterrupt) or self.overdue()
                 if streamed or begun:  # the provider may well charge for it
@@ -127,6 +170,10 @@ class Budget:
                 raise
             self._charge(reply.usage or estimate(text_of(reply.message)), model.facts)
         return reply
+
+    def _check_time(self) -> None:
+        if overdue := self.overdue():
+            raise OverBudget(overdue)
 
     @contextmanager
     def _promising(self, input_tokens: int, wanted: int, facts: Facts) -> Iterator[int]:
@@ -162,11 +209,13 @@ class Budget:
         }
 
     def _charge(self, usage: Usage, facts: Facts) -> None:
-        usd = facts.price.of(usage) if facts.price else None
+        self._add(usage, facts.price.of(usage) if facts.price else None, steps=1)
+
+    def _add(self, usage: Usage, usd: float | None, steps: int) -> None:
         with self._books:
             for each in self._chain:
                 before = each.usage
-                each._steps, each._usd = each._steps + 1, round(each._usd + (usd or 0), 9)
+                each._steps, each._usd = each._steps + steps, round(each._usd + (usd or 0), 9)
                 each.usage = Usage(
                     input_tokens=before.input_tokens + usage.input_tokens,
                     output_tokens=before.output_tokens + usage.output_tokens,
@@ -175,7 +224,13 @@ class Budget:
                     usd=None if None in (usd, before.usd) else each._usd,
                     estimated=before.estimated or usage.estimated,
                 )
+        for each in self._chain[1:]:  # now, or a kill would lose it
+            each.on_spend()
 
     def _reached(self, budget: Budget, key: str) -> str:
-        whose = "its limit" if budget is self else "the limit of the turn that it works for"
+        if key in budget._lowered:
+            return (
+                f"it reached what was set aside for it ({key} = {getattr(budget._limits, key):g})"
+            )
+        whose = "its limit" if budget is self else "the limit of the run that it works for"
         return f"it reached {whose} ({self._spelling.format(key, getattr(budget._limits, key))})"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from hermes_hookspecs import InvalidInput, Message, Pause, Receipt, Run, Tool, ToolCall
+from hermes_hookspecs import InvalidInput, Message, Receipt, Run, Tool, ToolCall
 
 from ..memory.shown import MEMORY_TOOLS
 from .prompt import Prompt, estimate_tokens, show_tools
@@ -58,10 +58,21 @@ class Conversation:
             messages = self.messages
         return self._opening(), tuple(messages)
 
-    def go_on_from(self, pause: Pause) -> None:
-        self.messages = list(pause.messages)
-        if pause.opening != self._opening():
-            self._drop_natives()
+    def go_on_from(self, run: Run) -> None:
+        """Put it back as it stood. If the last reply has calls, their results are still to come."""
+        if run.pause:
+            self.messages = list(run.pause.messages)
+            if run.pause.opening != self._opening():
+                self._drop_natives()
+            return
+        if run.prompt.startswith(f"{self.system}\n\n"):  # else its employee has changed since
+            self.messages[-1] = Message("user", run.prompt[len(self.system) + 2 :])
+        # An answer that was never judged may not have been whole, so it is asked for again.
+        replies, receipts = [each for each in run.replies if each.calls], iter(run.receipts)
+        for reply in replies:
+            self.messages.append(reply)
+            if reply is not run.replies[-1]:
+                self.messages += map(_result, reply.calls, receipts)
 
     def shed(self, target: int) -> int:
         """Drop tool results, oldest first, until about `target` tokens are left. Count them."""
@@ -119,7 +130,7 @@ def earlier_runs(host: Host, employee: Employee, run_id: str) -> list[Run]:
             raise InvalidInput(f"run {run.id} belongs to '{owner}', and only it can resume it")
         if run.status == "running":
             raise InvalidInput(f"run {run.id} is still running")
-        if run.status == "waiting":
+        if run.status in ("waiting", "queued"):
             raise InvalidInput(f"run {run.id} waits for a decision; approve or deny it first")
     return runs[::-1]
 

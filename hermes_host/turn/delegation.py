@@ -68,30 +68,34 @@ class Delegation:
         if self._count >= MAX_DELEGATIONS:
             raise Denied(f"a turn may delegate at most {MAX_DELEGATIONS} times")
         self._count += 1
-        workspace, memory_write = self.order.workspace.root, self.order.memory_write
+        workspace, memory_write = self.order.workspace.root, self.order.terms.memory_write
         child = make_order(self.host, name, goal, None, workspace, None, memory_write)
         if not child.employee.soul.model_preferences:
             child = replace(child, models=[self.recorder.run.model or ""])
         return Work(partial(self._outcome, lambda: child), child=child.run_id)
 
     def going_on(self, run_id: str) -> Work:
-        """Wake a delegate that waits, if the decision is for it. Any other goes on waiting."""
-        run, decision = self.host.log.get(run_id), self.order.decision
-        if decision is None or run_id not in decision.path or run.status != "waiting":
-            return Work(_outcome_of(run), child=run_id)
+        """Wake a delegate that was cut short, or that the decision is for."""
+        if (run := self.host.log.find(run_id)) is None:
+            return Work(Outcome.of_error(HermesError("it was cut short before it began")))
+        decision = self.order.decision
+        decision = decision if decision and run_id in decision.path and run.pause else None
+        if not (decision or run.interrupted):
+            return Work(outcome_of_run(run), child=run_id)
         child = partial(order_to_go_on, self.host, run, decision)
-        return Work(partial(self._outcome, child, run), child=run_id)
+        return Work(partial(self._outcome, child, run if decision else None), child=run_id)
 
     def _outcome(self, child: Callable[[], Order], waiting: Run | None = None) -> Outcome:
         try:
             order = replace(child(), parent=self.as_parent)
             order.workspace.protected += self.order.workspace.protected
-            return _outcome_of(self.take_turn(order))
+            order.workspace.place = self.order.workspace.place
+            return outcome_of_run(self.take_turn(order))
         except HermesError as error:
             if waiting is None:
                 return Outcome.of_error(error)
             self.recorder.warn(f"run {waiting.id} still waits: {error}")
-            return _outcome_of(waiting)
+            return outcome_of_run(waiting)
 
 
 def _admit(order: Order, name: str) -> None:
@@ -106,10 +110,12 @@ def _admit(order: Order, name: str) -> None:
         raise Denied(f"delegates nest at most {MAX_DEPTH} deep")
 
 
-def _outcome_of(run: Run) -> Outcome:
-    if run.status == "ok":
+def outcome_of_run(run: Run) -> Outcome:
+    """Return what a run is to the one that it works for."""
+    if run.status in ("ok", "done"):
         return Outcome("ok", ToolResult(run.answer or ""))
     if run.pending:
         return Outcome("waiting", ToolResult(run.reason or ""), run.pending)
     answer = f"\nIts answer, which is no evidence:\n{run.answer}" if run.answer else ""
-    return Outcome("failed", ToolResult(f"its turn is {run.status}, as {run.reason}.{answer}"))
+    result = ToolResult(f"its {run.kind} is {run.status}, as {run.reason}.{answer}")
+    return Outcome("failed", result, unfinished=run.interrupted)

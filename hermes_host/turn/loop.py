@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from hermes_hookspecs import (
     BrokenStream,
     ContextOverflow,
+    Ending,
     HermesError,
     Message,
     Pending,
     Reply,
     Request,
-    RunStatus,
     Unreachable,
 )
 
@@ -31,14 +31,6 @@ _NOT_WHOLE = {
 }
 
 
-@dataclass(frozen=True)
-class Ending:
-    status: RunStatus
-    reason: str | None = None
-    answer: str | None = None
-    pending: Pending | None = None
-
-
 @dataclass
 class Loop:
     plan: Plan
@@ -52,10 +44,9 @@ class Loop:
     _paused_text: str = ""
 
     def run(self) -> Ending:
-        # A run that waited has a reply whose calls are not all settled.
-        ending = (
-            self._call(self.plan.conversation.messages[-1]) if self.recorder.run.replies else None
-        )
+        # A run that goes on may have a reply whose calls are not all settled.
+        last = self.plan.conversation.messages[-1]
+        ending = self._call(last) if last.calls else None
         while ending is None:
             ending = self._step()
         return ending
@@ -73,7 +64,7 @@ class Loop:
             return self._recover(BrokenStream("the reply was empty"))
         self._retries = 0
         conversation.messages.append(message)
-        self.recorder.replied(message, self.budget.usage)
+        self.recorder.replied(message)
         return self._call(message, _NOT_WHOLE.get(reply.stop)) or self._ending(reply)
 
     def _call(self, message: Message, withheld: str | None = None) -> Ending | None:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from threading import Lock
+from threading import Event, Lock
 from typing import TYPE_CHECKING
 
-from hermes_hookspecs import InvalidInput, Observer, Pending, Run
+from hermes_hookspecs import Decision, InvalidInput, Observer, Pending, Run, Terms
 
 from ..workspace import Folder, open_workspace
 from .conversation import earlier_runs
@@ -30,27 +30,22 @@ class Audience:
     on_event: Observer | None = None
     on_text: Callable[[str], object] | None = None
     on_ask: Ask | None = None
+    stop: Event | None = None  # once it is set, the run ends as `interrupted`
     acting: Lock = field(default_factory=Lock)  # so that no call that they approved undoes another
 
 
 @dataclass(frozen=True)
 class Parent:
-    """The turn that hands a goal over."""
+    """The run that hands a goal over."""
 
     run_id: str
     employees: tuple[str, ...]  # from the root of the tree down to its own
     budget: Budget
-    evidence: Evidence
+    evidence: Evidence | None  # a job has none: no model wrote its goal
 
 
-@dataclass(frozen=True)
-class Decision:
-    """A person's answer to one pending call."""
-
-    pending: Pending
-    approved: bool
-    reason: str = ""
-    path: tuple[str, ...] = ()  # the runs that it wakes, from the caller up to the root
+def new_run_id() -> str:
+    return os.urandom(6).hex()
 
 
 @dataclass(frozen=True)
@@ -60,10 +55,13 @@ class Order:
     workspace: Folder
     models: list[str]  # in order of preference
     earlier: list[Run]  # the conversation that it continues, oldest first
-    memory_write: bool
-    run_id: str = field(default_factory=lambda: os.urandom(6).hex())
+    terms: Terms
+    run_id: str = field(default_factory=new_run_id)
+    kind: str = "turn"
+    subject: str | None = None
+    notes: str = ""  # a part of the prompt that is no evidence, such as a journal
     parent: Parent | None = None
-    waiting: Run | None = None  # the run itself, if it goes on after a decision
+    stored: Run | None = None  # the run itself, if it goes on
     decision: Decision | None = None
 
     @property
@@ -90,33 +88,13 @@ def make_order(
         model, workspace = model or earlier[-1].model, workspace or earlier[-1].workspace
     folder = open_workspace(workspace, host.home, employee)
     models = preferences(host, employee, model)
-    return Order(employee, goal.strip(), folder, models, earlier, memory_write)
+    return Order(employee, goal.strip(), folder, models, earlier, Terms(memory_write))
 
 
-def order_to_go_on(host: Host, run: Run, decision: Decision) -> Order:
-    """Take up a waiting run as it began, but under its employee's permissions of today."""
-    if run.status != "waiting" or run.pause is None:
-        raise InvalidInput(f"run {run.id} does not wait for a decision: it is {run.status}")
-    began = run.goal, run.model, run.workspace, run.resumes, run.pause.memory_write
+def order_to_go_on(host: Host, run: Run, decision: Decision | None) -> Order:
+    """Take up a run as it began, but under its employee's permissions of today."""
+    if not (run.pause if decision else run.interrupted):
+        raise InvalidInput(f"run {run.id} cannot go on: it is {run.status}, as {run.reason}")
+    began = run.goal, run.model, run.workspace, run.resumes
     order = make_order(host, run.employee_file or run.employee, *began)
-    return replace(order, run_id=run.id, waiting=run, decision=decision)
-
-
-def decided_order(host: Host, run_id: str, call: int | None, approved: bool, reason: str) -> Order:
-    """Return the order that wakes the whole tree of a waiting run."""
-    run = host.log.get(run_id)
-    if (pending := run.pending) is None:
-        raise InvalidInput(f"run {run.id} does not wait for a decision: it is {run.status}")
-    # Each run counts its own calls, so a parent's id and a number could name two children's.
-    if call is not None and (run.id, call) != (pending.run, pending.number):
-        waits = f"that is call {pending.number} of run {pending.run}"
-        raise InvalidInput(f"call {call} is not the one that waits: {waits}")
-    path = [run if pending.run == run.id else host.log.get(pending.run)]
-    while parent := path[-1].parent:
-        path.append(run if parent == run.id else host.log.get(parent))
-    if path[-1].status == "running":
-        raise InvalidInput(
-            f"run {path[-1].id}, which it works for, is busy; decide once that waits"
-        )
-    decision = Decision(pending, approved, reason, tuple(each.id for each in path))
-    return order_to_go_on(host, path[-1], decision)
+    return replace(order, run_id=run.id, terms=run.terms, stored=run, decision=decision)

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from hermes_hookspecs import Change, Denied, HermesError, Pending, Tool, ToolResult
+from hermes_hookspecs import Change, Decision, Denied, HermesError, Pending, Tool, ToolResult
 
-from .order import Audience, Decision, Order
+from .order import Audience, Order
 
 if TYPE_CHECKING:
     from ..employee.definition import Permissions
@@ -49,11 +49,12 @@ class Approvals:
         return made if made and (made.pending.run, made.pending.number) == this else None
 
     def gate(
-        self, tool: Tool, arguments: Mapping[str, Any], number: int
+        self, tool: Tool, arguments: Mapping[str, Any], number: int, doubt: str = ""
     ) -> Callable[[], ToolResult] | Pending:
         """Return the approved call, or what must wait. Else raise why it is not run."""
         if (decision := self.decision(number)) is None:
             pending, ask = self._pending(tool, arguments, number), self._audience.on_ask
+            pending = replace(pending, shown="\n".join(filter(None, [doubt, pending.shown])))
             with self._budget.clock.standing():
                 # Not redacted: what passes for a password could be a command.
                 answer = ask(replace(pending, arguments=deepcopy(arguments))) if ask else None

@@ -58,15 +58,16 @@ def make_plan(host: Host, order: Order, warn: Warn, online: ExitStack | None) ->
     identity = host.redact(employee.soul.identity)
     unwired = [link.name for link in links if link.reason is not None]
     unwired += [tool for link in links for tool in link.unwired]
+    shown, notes = recall.show(recalled), host.redact(order.notes)
     prompt = build_prompt(
-        identity, skills, recall.show(recalled), goal, can_check=can_check, unwired=unwired
+        identity, skills, shown, notes, goal, can_check=can_check, unwired=unwired
     )
     conversation = Conversation(prompt, tools, order.earlier)
-    if order.waiting and order.waiting.pause:
+    if order.stored:
         from ..memory.copies import recalled_ids
 
-        conversation.go_on_from(order.waiting.pause)
-        recall.shown_before(recalled_ids(order.waiting))
+        conversation.go_on_from(order.stored)
+        recall.shown_before(recalled_ids(order.stored))
     parts = _parts(prompt, tools, conversation)
     return Plan(skills, recalled, links, tools, prompt, parts, conversation, evidence)
 
@@ -84,7 +85,8 @@ def _connectors_tools(links: list[Link], warn: Warn) -> list[Tool]:
 
 def _first_evidence(order: Order, goal: str, skills: list[Skill]) -> Evidence:
     evidence = Evidence(order.workspace.root)
-    if order.parent:  # a model wrote this goal, so it shows only what that model had been shown
+    if order.parent and order.parent.evidence:
+        # A model wrote this goal, so it shows only what that model had been shown.
         shown = (claim.text for claim in order.parent.evidence.check(goal) if claim.source)
         evidence.add(f"run {order.parent.run_id}", "\n".join(shown))
     else:
@@ -100,7 +102,7 @@ def _first_evidence(order: Order, goal: str, skills: list[Skill]) -> Evidence:
         for claim in run.claims:
             if claim.source and claim.source.startswith("record "):
                 evidence.add(claim.source, claim.text)
-    for receipt in order.waiting.receipts if order.waiting else ():
+    for receipt in order.stored.receipts if order.stored else ():
         evidence.add_receipt(receipt, f"receipt {receipt.number}")
     return evidence
 

@@ -43,6 +43,7 @@ def build_prompt(
     identity: str,
     skills: Sequence[Skill],
     recalled: str,
+    notes: str,
     goal: str,
     *,
     can_check: bool,
@@ -56,8 +57,12 @@ def build_prompt(
     if unwired:
         rules.append(f"These connectors and tools are not available: {', '.join(unwired)}.")
     stable["rules"] = "# Rules\n\n" + " ".join(rules)
-    changing = {"memory": f"# Recalled\n\n{recalled}"} if recalled else {}
-    return Prompt(stable, changing | {"goal": f"# Goal\n\n{goal}"})
+    changing = {
+        "memory": recalled and f"# Recalled\n\n{recalled}",
+        "notes": notes,
+        "goal": f"# Goal\n\n{goal}",
+    }
+    return Prompt(stable, {name: text for name, text in changing.items() if text})
 
 
 def show_tools(tools: Sequence[Tool]) -> str:

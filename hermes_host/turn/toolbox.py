@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from pydantic_core import from_json
 
-from hermes_hookspecs import Denied, HermesError, Pending, Receipt, Tool, ToolCall
+from hermes_hookspecs import Denied, HermesError, Pending, Receipt, Tool, ToolCall, ToolResult
 from hermes_hookspecs.support.text import REDACTED
 
-from ..redaction import Redactor
 from ..spelling import suggestion
 from .work import Crew, Outcome, Work, outcome_of
 
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
 DELEGATE = "delegate"
 MAX_REPEATS = 3
 MAX_SIDE_BY_SIDE = 8
-MAX_RESULT_LENGTH = 100_000
 
 Numbered = tuple[int, ToolCall]
 
@@ -44,7 +42,6 @@ class Toolbox:
         recorder: Recorder,
         budget: Budget,
         crew: Crew,
-        redact: Redactor,
     ) -> None:
         self._tools = {tool.name: tool for tool in tools}
         self._approvals = approvals
@@ -52,7 +49,6 @@ class Toolbox:
         self._recorder = recorder
         self._budget = budget
         self._crew = crew
-        self._redact = redact
         self._repeats: Counter[bytes] = Counter()
         self._were_stored = sum(len(reply.calls) for reply in recorder.run.replies)
         for receipt in recorder.run.receipts:
@@ -62,7 +58,7 @@ class Toolbox:
         """Return the receipts of the last reply's calls, or the first thing that needs a person."""
         run = self._recorder.run
         first = sum(len(reply.calls) for reply in run.replies[:-1]) + 1
-        settled = {each.number for each in run.receipts if each.status != "waiting"}
+        settled = {each.number for each in run.receipts if _is_settled(each)}
         for batch in self._batches([n for n in enumerate(calls, first) if n[0] not in settled]):
             reason = withheld or self._budget.overdue() or self.stuck()
             works = {}
@@ -105,6 +101,8 @@ class Toolbox:
             if withheld or (may_be_redacted and REDACTED in call.arguments):
                 raise HermesError(f"not run: {withheld or 'a secret in it was not stored'}")
             tool, arguments = self._understood(call)
+            if begun and tool.effect == "write":
+                return self._after_a_cut(tool, arguments, begun)
             asked = self._approvals.needed_for(call.name, number)
             run = (
                 self._approvals.gate(tool, arguments, number)
@@ -117,7 +115,25 @@ class Toolbox:
                 return replace(self._delegation.beginning(arguments), approved=asked)
             return Work(partial(outcome_of, run), approved=asked)
         except HermesError as error:
+            if begun:
+                unknown = f"the call began earlier, and its outcome is unknown; this time, {error}"
+                return Work(Outcome("failed", ToolResult(unknown), unfinished=True))
             return Work(Outcome.of_error(error))
+
+    def _after_a_cut(self, tool: Tool, arguments: dict[str, Any], begun: Receipt) -> Work | Pending:
+        """A write whose outcome is unknown is looked up, or else handed to a person."""
+        doubt = f"This call began at {begun.at}, and was cut short. It may have taken effect."
+        if tool.look_up and not self._approvals.decision(begun.number):
+            try:
+                if found := tool.look_up(arguments, begun.at):
+                    return Work(outcome_of(lambda: found))
+                if not self._approvals.needed_for(tool.name, begun.number):
+                    return Work(partial(outcome_of, partial(tool.run, arguments)))
+                doubt = ""
+            except HermesError as error:
+                doubt += f" That could not be looked up: {error}"
+        run = self._approvals.gate(tool, arguments, begun.number, doubt)
+        return run if isinstance(run, Pending) else Work(partial(outcome_of, run), approved=True)
 
     def _understood(self, call: ToolCall) -> tuple[Tool, dict[str, Any]]:
         if (tool := self._tools.get(call.name)) is None:
@@ -131,8 +147,8 @@ class Toolbox:
         begun = {
             number: self._recorder.call_started(
                 number,
-                self._redact(call.name),
-                self._redact.within(_parsed(call.arguments)),
+                call.name,
+                _parsed(call.arguments),
                 approved=works[number].approved,
                 run=works[number].child,
             )
@@ -141,11 +157,7 @@ class Toolbox:
         waiting: dict[int, Pending] = {}
 
         def done(number: int, outcome: Outcome, seconds: float) -> None:
-            receipt = self._completed(begun[number], outcome, seconds)
-            if receipt.run:  # now, or a kill would lose what the delegate spent
-                self._recorder.save(usage=self._budget.usage)
-            self._recorder.call_finished(receipt)
-            self._count(receipt)
+            self._count(self._recorder.call_finished(begun[number], outcome, seconds))
             if outcome.pending:
                 waiting[number] = outcome.pending
 
@@ -153,23 +165,8 @@ class Toolbox:
         # Nobody is asked on behalf of a turn whose time is up.
         return waiting[min(waiting)] if waiting and not self._budget.overdue() else None
 
-    def _completed(self, receipt: Receipt, outcome: Outcome, seconds: float) -> Receipt:
-        result = outcome.result
-        text = self._redact(result.text)
-        if len(text) > MAX_RESULT_LENGTH:
-            text = f"{text[:MAX_RESULT_LENGTH]}\n[cut: the result has {len(text):,} characters]"
-        return replace(
-            receipt,
-            status=outcome.status,
-            result=text,
-            seconds=round(receipt.seconds + seconds, 3),
-            opened=tuple(map(self._redact, result.opened)) if outcome.status == "ok" else (),
-            exit_code=result.exit_code,
-            approved=receipt.approved and outcome.status != "denied",  # else it was void
-        )
-
     def _count(self, receipt: Receipt) -> None:
-        if receipt.status == "waiting":
+        if not _is_settled(receipt):
             return
         outcome = [receipt.tool, receipt.arguments, receipt.status, receipt.result]
         key, tool = msgspec.json.encode(outcome, order="sorted"), self._tools.get(receipt.tool)
@@ -177,6 +174,10 @@ class Toolbox:
             # Something changed, so other calls are worth making again.
             self._repeats = Counter({key: self._repeats[key]})
         self._repeats[key] += 1
+
+
+def _is_settled(receipt: Receipt) -> bool:
+    return receipt.status != "waiting" and not receipt.unfinished
 
 
 def _parsed(arguments: str) -> Any:

@@ -9,7 +9,7 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Thread
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from hermes_hookspecs import CallStatus, Denied, HermesError, Pending, ToolResult
 
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from .budget import Budget
     from .order import Ask
 
+T = TypeVar("T")
+
+INTERRUPTED = "it was interrupted"
 _GLANCE_SECONDS = 0.05
 _GRACE_SECONDS = 3  # for a delegate, which has the same deadline, to record its own end
 
@@ -26,6 +29,7 @@ class Outcome:
     status: CallStatus
     result: ToolResult
     pending: Pending | None = None  # what a delegate waits for
+    unfinished: bool = False
 
     @classmethod
     def of_error(cls, error: HermesError) -> Outcome:
@@ -47,6 +51,44 @@ def outcome_of(call: Callable[[], ToolResult]) -> Outcome:
     except HermesError as error:
         return Outcome.of_error(error)
     return Outcome("ok" if result.ok else "failed", result)
+
+
+def awaited(
+    ask: Callable[[Callable[[str], object]], T],
+    hear: Callable[[str], object],
+    check: Callable[[], object],
+) -> T:
+    """Ask in a thread and `hear` in this one, so that `check` can end a wait on a silent model."""
+    inbox: SimpleQueue[str | BaseException | tuple[T]] = SimpleQueue()
+    is_wanted = True
+
+    def relay(text: str) -> None:
+        if not is_wanted:
+            raise HermesError("nobody waits for the reply")
+        inbox.put(text)
+
+    def work() -> None:
+        try:
+            inbox.put((ask(relay),))
+        except BaseException as error:  # noqa: BLE001 - raised again in the waiting thread
+            inbox.put(error)
+
+    Thread(target=work, daemon=True).start()
+    try:
+        while True:
+            try:
+                got = inbox.get(timeout=_GLANCE_SECONDS)
+            except Empty:
+                got = ""
+            if isinstance(got, BaseException):
+                raise got
+            if isinstance(got, tuple):
+                return got[0]
+            if got:
+                hear(got)
+            check()
+    finally:
+        is_wanted = False
 
 
 class Crew:
@@ -74,7 +116,7 @@ class Crew:
             while left and not self._budget.overdue():
                 self._serve()
         except BaseException:
-            self._budget.interrupted = True
+            self._budget.halt(INTERRUPTED)
             raise
         finally:
             grace = monotonic() + _GRACE_SECONDS
@@ -84,7 +126,7 @@ class Crew:
                 self._serve()
             for number in list(left):
                 unknown = f"the call began, and its outcome is unknown: {self._budget.overdue()}"
-                end(number, Outcome("failed", ToolResult(unknown)), monotonic())
+                end(number, Outcome("failed", ToolResult(unknown), unfinished=True), monotonic())
 
     def relay(self, ask: Ask, pending: Pending) -> bool | None:
         """Put a delegate's question, and wait for the answer as long as the turn lasts."""

@@ -1,9 +1,10 @@
 """The contract between Hermes and its plugins: the hooks, and the types that cross them."""
 
-from .connectors import Change, Connector, Shell, Tool, ToolResult, Workspace
+from .connectors import Change, Connector, Occurrence, Polled, Shell, Tool, ToolResult, Workspace
 from .distillers import Complete, Distiller, Draft
 from .errors import (
     BrokenStream,
+    Busy,
     ContextOverflow,
     Denied,
     HermesError,
@@ -12,7 +13,24 @@ from .errors import (
     Unreachable,
 )
 from .hooks import CONTRACT_VERSION, hookimpl
-from .ledgers import CallStatus, Claim, Ledger, Part, Pause, Pending, Receipt, Run, RunStatus, Spent
+from .jobs import Brief, Description, Desk, Ending, JobKind, Place, Section, Step
+from .ledgers import (
+    CallStatus,
+    Ceiling,
+    Claim,
+    Decision,
+    Ledger,
+    Part,
+    Pause,
+    Pending,
+    Receipt,
+    Run,
+    RunStatus,
+    Selection,
+    Spending,
+    Spent,
+    Terms,
+)
 from .observers import CallFinished, CallStarted, Event, Observer, TurnFinished, TurnStarted, Warned
 from .providers import Message, Provider, Reply, Request, Stop, ToolCall, Usage
 from .sandboxes import Command, Confinement, Ran, Sandbox
@@ -22,10 +40,13 @@ from .transcripts import LeftOut, Said, Source, Transcript, Unreadable
 
 __all__ = [
     "CONTRACT_VERSION",
+    "Brief",
     "BrokenStream",
+    "Busy",
     "CallFinished",
     "CallStarted",
     "CallStatus",
+    "Ceiling",
     "Change",
     "Claim",
     "Command",
@@ -33,22 +54,30 @@ __all__ = [
     "Confinement",
     "Connector",
     "ContextOverflow",
+    "Decision",
     "Denied",
+    "Description",
+    "Desk",
     "Distiller",
     "Draft",
+    "Ending",
     "Event",
     "Found",
     "HermesError",
     "Hit",
     "InvalidInput",
+    "JobKind",
     "Ledger",
     "LeftOut",
     "Message",
     "Observer",
+    "Occurrence",
     "Origin",
     "Part",
     "Pause",
     "Pending",
+    "Place",
+    "Polled",
     "Provider",
     "Ran",
     "Receipt",
@@ -60,14 +89,19 @@ __all__ = [
     "RunStatus",
     "Said",
     "Sandbox",
+    "Section",
+    "Selection",
     "Shell",
     "Skill",
     "SkillSource",
     "SkippedSkill",
     "Source",
+    "Spending",
     "Spent",
+    "Step",
     "Stop",
     "Substore",
+    "Terms",
     "Tool",
     "ToolCall",
     "ToolResult",

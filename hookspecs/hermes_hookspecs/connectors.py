@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -45,6 +45,25 @@ class Tool:
     preview: Callable[[Mapping[str, Any]], Change] | None = None
     # Called only if the employee may use the tool. Raises `Unavailable` to leave it unwired.
     check: Callable[[], object] | None = None
+    # Given the arguments and the time of a write that was cut short: its result if it took effect,
+    # or None if it is safe to run again. If it raises `HermesError` or is absent, a person decides.
+    look_up: Callable[[Mapping[str, Any], str], ToolResult | None] | None = None
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """Something that happened outside, and may start a job."""
+
+    key: str  # the same each time that it is reported, and for nothing else
+    name: str  # such as issue_labelled
+    text: str  # for the job's goal. A stranger may have written it
+    facts: Mapping[str, str] = field(default_factory=dict)  # to choose by, such as `label`
+
+
+@dataclass(frozen=True)
+class Polled:
+    occurrences: Sequence[Occurrence]  # the oldest first
+    cursor: str
 
 
 @dataclass(frozen=True)
@@ -54,6 +73,11 @@ class Connector:
     tools: Sequence[Tool] = ()
     # Entered only online, and left when the turn ends.
     connect: Callable[[], AbstractContextManager[Sequence[Tool]]] | None = None
+    address: str | None = None  # of what its tools act on, such as a repository's web page
+    events: Sequence[str] = ()  # the names that its occurrences can have
+    # What happened since the cursor, but for its own tools' writes. It may repeat itself. Without
+    # a cursor it reports nothing, and gives the one for now.
+    poll: Callable[[str | None], Polled] | None = None
 
 
 class Workspace(Protocol):

@@ -9,6 +9,10 @@ class InvalidInput(HermesError):
     """A file, option or argument is wrong."""
 
 
+class Busy(InvalidInput):
+    """Someone else is at work on it."""
+
+
 class Unavailable(HermesError):
     """The plugin cannot serve until something is set or installed. The message says what."""
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from .connectors import Connector, Shell, Workspace
     from .distillers import Distiller
+    from .jobs import JobKind
     from .ledgers import Ledger
     from .observers import Observer
     from .providers import Provider
@@ -113,6 +114,15 @@ def hermes_sandbox(settings: Any) -> Sandbox:
     Called when an employee may use a tool that runs them: on the plugin that config.toml names as
     `sandbox`, else on bubblewrap and then srt. If none works, that tool is unwired. No command
     ever runs without one.
+    """
+
+
+@hookspec(firstresult=True)
+def hermes_job(host: Any, settings: Any) -> JobKind:
+    """Supply a kind of long work. Its name is the entry point's.
+
+    Called when a job of that kind is planned, started, resumed or shown, by a command, a fleet or
+    the web page. `host` is the public `Host`. A failure in `work` ends that job as `failed`.
     """
 
 

@@ -162,7 +162,7 @@ def test_the_whole_tree_spends_from_the_roots_budget(hire, turn, limits):
     ada = hire("ada", cycle=True, priced=True).reply("Done.", delay=0.05)
     run = turn(employee="boss")
     assert (len(ada.requests), statuses(run).count("ok")) == (3, 3)
-    assert any("the limit of the turn that it works for" in each.result for each in run.receipts)
+    assert any("the limit of the run that it works for" in each.result for each in run.receipts)
 
 
 def test_a_child_that_waits_makes_its_parents_wait(hermes, hire, turn):

@@ -27,11 +27,13 @@ def tool(
     name: str | None = None,
     preview: Callable[..., Change] | None = None,
     check: Callable[[], object] | None = None,
+    look_up: Callable[..., str | ToolResult | None] | None = None,
 ) -> Tool:
     """Describe a function by its signature and docstring, and validate what it is called with.
 
     Wrong arguments, a `HermesError` and an `OSError` become a failed result for the model to read.
-    `preview` is called with the same arguments as the function.
+    `preview` is called with the same arguments as the function, and `look_up` with the time
+    before them.
     """
     hints = get_type_hints(function, include_extras=True)
     fields: dict[str, Any] = {
@@ -51,9 +53,15 @@ def tool(
             return ToolResult(str(error), ok=False)
         return ToolResult(result) if isinstance(result, str) else result
 
+    def found(arguments: Mapping[str, Any], since: str) -> ToolResult | None:
+        assert look_up
+        result = _call(partial(look_up, since), model, arguments)
+        return ToolResult(result) if isinstance(result, str) else result
+
     description = " ".join((function.__doc__ or "").split())
     look = partial(_call, preview or (lambda **valid: Change("", "")), model)
-    return Tool(name or function.__name__, description, schema, effect, run, look, check)
+    name = name or function.__name__
+    return Tool(name, description, schema, effect, run, look, check, found if look_up else None)
 
 
 def _call(function: Callable[..., T], model: type[BaseModel], arguments: Mapping[str, Any]) -> T:

@@ -1,51 +1,33 @@
 """The ledger: a row of JSON for each run and each receipt, and a file lock for each live run."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from threading import RLock
+from typing import Any
 from weakref import finalize
 
 import msgspec
-from filelock import FileLock, Timeout
 
-from hermes_hookspecs import HermesError, InvalidInput, Receipt, Run
+from hermes_hookspecs import HermesError, Receipt, Run, Selection, Spending
+from hermes_hookspecs.support.locks import Locks
 from hermes_hookspecs.support.sqlite import connect, scrub
 
-FORMAT_VERSION = 1
-_HANDOVER_SECONDS = 1  # for a reader, or a turn that has just begun to wait, to let go
-
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS runs (
-    position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, employee TEXT NOT NULL,
-    json TEXT NOT NULL
-);
-CREATE INDEX IF NOT EXISTS runs_by_employee ON runs (employee, position);
-CREATE TABLE IF NOT EXISTS receipts (
-    run TEXT NOT NULL, number INTEGER NOT NULL, json TEXT NOT NULL, PRIMARY KEY (run, number)
-);
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
+from .schema import prepare, store
 
 
 class SqliteLedger:
     def __init__(self, home: Path) -> None:
         self._path = home / "ledger.db"
-        self._locks = home / "running"
+        self._locks = Locks(home / "running")
         self._database: sqlite3.Connection | None = None
         self._in_use = RLock()
 
     def save(self, run: Run) -> None:
         with self._opened() as database:
-            database.execute(
-                "INSERT INTO runs (id, employee, json) VALUES (?, ?, ?)"
-                " ON CONFLICT (id) DO UPDATE SET json = excluded.json",
-                (run.id, run.employee, _json(replace(run, receipts=()))),
-            )
+            store(database, run)
 
     def swap(self, old: Run, new: Run) -> bool:
         with self._opened() as database, database:
@@ -57,16 +39,46 @@ class SqliteLedger:
 
     def save_receipt(self, run_id: str, receipt: Receipt) -> None:
         with self._opened() as database:
-            row = (run_id, receipt.number, _json(receipt))
+            row = (run_id, receipt.number, msgspec.json.encode(receipt).decode())
             database.execute("INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)", row)
 
     def get(self, run_id: str) -> Run | None:
         return next(iter(self._runs("WHERE id = ?", run_id)), None)
 
-    def newest(self, employee: str | None, limit: int) -> list[Run]:
-        if employee is None:
-            return self._runs("ORDER BY position DESC LIMIT ?", limit)
-        return self._runs("WHERE employee = ? ORDER BY position DESC LIMIT ?", employee, limit)
+    def newest(self, selection: Selection, limit: int) -> list[Run]:
+        tests = {
+            "employee = ?": selection.employee,
+            "status = ?": selection.status,
+            "kind = ?": selection.kind,
+            "subject = ?": selection.subject,
+            "+is_root = ?": selection.roots or None,  # the + keeps it from choosing an index
+            "position < (SELECT position FROM runs WHERE id = ?)": selection.before,
+        }
+        given = {test: value for test, value in tests.items() if value is not None}
+        clause = f"WHERE {' AND '.join(given) or 1} ORDER BY position DESC LIMIT ?"
+        return self._runs(clause, *given.values(), limit, whole=selection.receipts)
+
+    def spending(self, since: str) -> list[Spending]:
+        rows = self._rows(
+            "SELECT day, employee, count(*), sum(usd), sum(tokens), sum(unpriced) FROM runs"
+            " WHERE is_root = 1 AND day >= ? GROUP BY day, employee ORDER BY day, employee",
+            since,
+        )
+        return [Spending(*row) for row in rows]
+
+    def entries(self, shelf: str | None, key: str | None) -> list[tuple[str, str, str]]:
+        given = {name: v for name, v in (("shelf = ?", shelf), ("key = ?", key)) if v is not None}
+        query = f"SELECT * FROM entries WHERE {' AND '.join(given) or 1} ORDER BY shelf, key"
+        return self._rows(query, *given.values())
+
+    def update(self, shelf: str, key: str, change: Callable[[str | None], str | None]) -> None:
+        with self._opened() as database, database:
+            database.execute("BEGIN IMMEDIATE")
+            old = next((text for _, _, text in self.entries(shelf, key)), None)
+            if (new := change(old)) is None:
+                database.execute("DELETE FROM entries WHERE shelf = ? AND key = ?", (shelf, key))
+            elif new != old:
+                database.execute("REPLACE INTO entries VALUES (?, ?, ?)", (shelf, key, new))
 
     def scan(self) -> Iterator[Run]:
         after = "WHERE position > (SELECT position FROM runs WHERE id = ?)"
@@ -81,41 +93,31 @@ class SqliteLedger:
                 scrub(database)
 
     @contextmanager
-    def hold(self, run_id: str) -> Iterator[None]:
-        """The system frees a file lock when its process dies, however it dies."""
-        path = self._locks / run_id
+    def hold(self, name: str) -> Iterator[None]:
         with ExitStack() as stack:
             with self._explained():
-                self._locks.mkdir(mode=0o700, exist_ok=True)
-                try:
-                    stack.enter_context(FileLock(path, timeout=_HANDOVER_SECONDS))
-                except Timeout:
-                    raise InvalidInput(f"someone else is at work on run {run_id}") from None
-            try:
-                yield
-            finally:  # whoever takes a waiting run up may already have this file open
-                with suppress(HermesError, OSError):
-                    run = self.get(run_id)
-                    if not (run and run.status in ("waiting", "running")):
-                        path.unlink()
+                stack.enter_context(self._locks.hold(name))
+            yield
 
-    def is_held(self, run_id: str) -> bool:
-        path = self._locks / run_id
-        if not path.exists():
-            return False
-        with self._explained(), suppress(Timeout), FileLock(path, blocking=False):
-            return False
-        return True
+    def is_held(self, name: str) -> bool:
+        with self._explained():
+            return self._locks.is_held(name)
 
-    def _runs(self, clause: str, *values: object) -> list[Run]:
-        if not self._path.exists():  # reading must not make one
+    def _runs(self, clause: str, *values: object, whole: bool = True) -> list[Run]:
+        rows = self._rows(f"SELECT json FROM runs {clause}", *values)
+        with self._explained():
+            runs = [msgspec.json.decode(text, type=Run) for (text,) in rows]
+            return [replace(r, receipts=self._receipts(r.id)) for r in runs] if whole else runs
+
+    def _receipts(self, run_id: str) -> tuple[Receipt, ...]:
+        rows = self._rows("SELECT json FROM receipts WHERE run = ? ORDER BY number", run_id)
+        return tuple(msgspec.json.decode(text, type=Receipt) for (text,) in rows)
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        if self._database is None and not self._path.exists():  # reading must not make one
             return []
         with self._opened() as database:
-            rows = database.execute(f"SELECT id, json FROM runs {clause}", values).fetchall()
-            return [
-                replace(msgspec.json.decode(text, type=Run), receipts=_receipts(database, run_id))
-                for run_id, text in rows
-            ]
+            return database.execute(query, values).fetchall()
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
@@ -123,14 +125,7 @@ class SqliteLedger:
             if self._database is None:
                 database = connect(self._path)
                 finalize(self, database.close)
-                (version,) = database.execute("PRAGMA user_version").fetchone()
-                if version > FORMAT_VERSION:
-                    raise HermesError(
-                        f"{self._path} has format {version}, and this Hermes knows "
-                        f"{FORMAT_VERSION}; upgrade Hermes"
-                    )
-                if version == 0:
-                    database.executescript(_SCHEMA)
+                prepare(database, self._path)
                 self._database = database
             yield self._database
 
@@ -140,12 +135,3 @@ class SqliteLedger:
             yield
         except (sqlite3.Error, OSError, msgspec.DecodeError) as error:
             raise HermesError(f"cannot use {self._path}: {error}") from error
-
-
-def _receipts(database: sqlite3.Connection, run_id: str) -> tuple[Receipt, ...]:
-    rows = database.execute("SELECT json FROM receipts WHERE run = ? ORDER BY number", (run_id,))
-    return tuple(msgspec.json.decode(text, type=Receipt) for (text,) in rows)
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()

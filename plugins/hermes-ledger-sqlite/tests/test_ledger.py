@@ -3,11 +3,12 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import count
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hermes_hookspecs import HermesError, Receipt, Run
+from hermes_hookspecs import HermesError, Receipt, Run, Selection
 from hermes_ledger_sqlite.ledger import SqliteLedger
 
 RUN = Run("r1", "ada", "Go.", "ok", "2030-01-01T09:00:00Z")
@@ -35,8 +36,24 @@ def test_any_text_and_arguments_come_back_the_same(tmp_path):
 
 def test_reading_makes_no_file(tmp_path):
     ledger = SqliteLedger(tmp_path)
-    assert (ledger.newest(None, 5), ledger.get("r1"), ledger.is_held("r1")) == ([], None, False)
+    assert (ledger.newest(Selection(), 5), ledger.get("r1"), ledger.is_held("r1")) == (
+        [],
+        None,
+        False,
+    )
     assert list(tmp_path.iterdir()) == []
+
+
+def test_format_1_opens_whole(tmp_path):
+    receipt = Receipt(1, "workspace_list", {}, "ok", "a.py", RUN.started)
+    with closing(sqlite3.connect(tmp_path / "ledger.db")) as database, database:
+        database.execute("CREATE TABLE runs (position INTEGER PRIMARY KEY, id, employee, json)")
+        database.execute("CREATE TABLE receipts (run, number, json, PRIMARY KEY (run, number))")
+        database.execute("INSERT INTO runs VALUES (1, 'r1', 'ada', ?)", [msgspec.json.encode(RUN)])
+        database.execute("INSERT INTO receipts VALUES ('r1', 1, ?)", [msgspec.json.encode(receipt)])
+        database.execute("PRAGMA user_version = 1")
+    found = SqliteLedger(tmp_path).newest(Selection(status="ok"), 5)
+    assert found == [replace(RUN, receipts=(receipt,))]
 
 
 def test_a_newer_format_is_refused(tmp_path):

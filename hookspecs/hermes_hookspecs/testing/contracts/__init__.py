@@ -13,6 +13,7 @@ Inherit one in a class whose name starts with `Test`, and supply the fixture `pl
 from .command import CommandContract
 from .connector import ConnectorContract
 from .distiller import DistillerContract
+from .job import JobContract
 from .ledger import LedgerContract
 from .observer import ObserverContract
 from .provider import ProviderContract
@@ -25,6 +26,7 @@ __all__ = [
     "CommandContract",
     "ConnectorContract",
     "DistillerContract",
+    "JobContract",
     "LedgerContract",
     "ObserverContract",
     "ProviderContract",

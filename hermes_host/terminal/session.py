@@ -29,6 +29,11 @@ workspace_option = click.option(
 )
 
 
+def exit_status(status: str) -> int:
+    """Return what a command exits with when its work has this status."""
+    return {"preview": 0, "ok": 0, "done": 0, "queued": 0, "failed": 1}.get(status, NEEDS_A_PERSON)
+
+
 def limit_option(default: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     limits = click.IntRange(1, 10**9)
     return click.option("--limit", type=limits, metavar="N", default=default, show_default=True)

@@ -18,9 +18,8 @@ from hermes_hookspecs import (
 
 from . import wording
 from .console import Console, say, warn
-from .session import NEEDS_A_PERSON
+from .session import exit_status
 
-_EXIT_STATUS = {"preview": 0, "ok": 0, "failed": 1}
 _ANSWERS = {"y": True, "yes": True, "n": False, "no": False, "l": None, "later": None}
 
 
@@ -44,7 +43,7 @@ def watch(console: Console, turn: Callable[..., Run]) -> int:
             warn(warning)
     show = _show_preview if run.status == "preview" else watcher.show_ending
     console.report(run, lambda: show(console, run))
-    return _EXIT_STATUS.get(run.status, NEEDS_A_PERSON)
+    return exit_status(run.status)
 
 
 class _Watcher:

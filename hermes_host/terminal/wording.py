@@ -9,6 +9,10 @@ from hermes_hookspecs.support.text import excerpt
 
 COLOURS = {
     "ok": "green",
+    "done": "green",
+    "queued": "cyan",
+    "running": "cyan",
+    "blocked": "yellow",
     "failed": "red",
     "denied": "red",
     "unverified": "yellow",

@@ -1,0 +1,1 @@
+"""Turns that run unattended: manifests, schedules, activations and journals."""

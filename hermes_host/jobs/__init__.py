@@ -1,0 +1,1 @@
+"""Long work of every kind: starting, deciding, stopping and taking up again."""

@@ -1,0 +1,99 @@
+"""Connectors, used by a program and not by a model. Whoever calls is the permission."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hermes_hookspecs import (
+    Brief,
+    Ceiling,
+    Description,
+    Desk,
+    Ending,
+    HermesError,
+    InvalidInput,
+    Receipt,
+    Run,
+    Tool,
+    Unavailable,
+)
+
+from ..employee.connectors import Link, link_connector
+from ..plugins.plugin import CONNECTOR
+from ..spelling import suggestion
+from ..workspace import Folder, existing_folder
+from .desk import HostDesk
+from .kind import Request
+
+if TYPE_CHECKING:
+    from ..host import Host, Where
+
+_SECONDS = 600
+
+
+@contextmanager
+def linked(host: Host, name: str, workspace: Where, *, online: bool) -> Iterator[Link]:
+    """Wire one connector with all of its tools, or raise `HermesError`."""
+    with ExitStack() as stack:
+        folder = Folder(existing_folder(workspace), host.home)
+        yield link_connector(host, None, name.lower(), folder, host.warn, stack if online else None)
+
+
+def call_tool(
+    host: Host, desk: Desk, name: str, arguments: Mapping[str, Any], workspace: Where
+) -> Receipt:
+    """A job makes the same write only once, whatever happens in between."""
+    assert isinstance(desk, HostDesk)
+    with _tool(host, name, workspace or desk.run.workspace) as tool:
+        stored = host.redact.within(dict(arguments))
+        made = (each for each in desk.run.receipts if (each.tool, each.arguments) == (name, stored))
+        earlier = next((each for each in made if each.status == "ok" or each.unfinished), None)
+        run = partial(tool.run, arguments)
+        if earlier is None or tool.effect == "read":
+            return desk.act(name, stored, run)
+        if not earlier.unfinished:
+            return earlier
+        if not tool.look_up:
+            raise HermesError(f"{name} began at {earlier.at}, and its outcome is unknown")
+        found = tool.look_up(arguments, earlier.at)
+        return desk.act(name, stored, lambda: found or run(), earlier.number)
+
+
+@contextmanager
+def _tool(host: Host, name: str, workspace: Where) -> Iterator[Tool]:
+    known = {*host.config.connectors, *host.registry.names(CONNECTOR)}
+    if not (owners := [each for each in known if name.startswith(f"{each}_")]):
+        raise Unavailable(f"no installed connector has the tool {name}")
+    with linked(host, max(owners, key=len), workspace, online=True) as link:
+        if name not in link.known:
+            raise InvalidInput(f"there is no tool '{name}'{suggestion(name, link.known)}")
+        if name in link.unwired:
+            raise Unavailable(link.unwired[name])
+        yield next(tool for tool in link.tools if tool.name == name)
+
+
+@dataclass(frozen=True)
+class OneCall:
+    """A call that is part of no job becomes one, so that its receipt has a run."""
+
+    host: Host
+
+    def plan(self, request: Request) -> Brief:
+        call = {"tool": request["tool"], "arguments": request["arguments"]}
+        if self.host.redact.within(call) != call:
+            raise InvalidInput("the call seems to hold a secret, so it cannot be stored")
+        workspace = str(existing_folder(request["workspace"]).resolve())
+        return Brief(f"Call {call['tool']}", "host", workspace, Ceiling(1, 1, _SECONDS), call)
+
+    def work(self, desk: Desk) -> Ending:
+        tool, arguments = desk.run.state["tool"], desk.run.state["arguments"]
+        receipt = call_tool(self.host, desk, tool, arguments, Path(desk.run.workspace))
+        return Ending("ok") if receipt.status == "ok" else Ending("failed", receipt.result)
+
+    def describe(self, run: Run) -> Description:
+        return Description()

@@ -1,0 +1,12 @@
+"""See what your employees did, and decide, in a browser."""
+
+import click
+
+from hermes_hookspecs import hookimpl
+
+HERMES_CONTRACT = 1
+
+
+@hookimpl
+def hermes_command() -> click.Command:
+    return click.Group("web")
