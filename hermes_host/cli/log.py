@@ -1,8 +1,10 @@
 """`hermes log`."""
 
+from typing import Any, get_args
+
 import click
 
-from hermes_hookspecs import Run
+from hermes_hookspecs import Description, HermesError, Run, RunStatus
 from hermes_hookspecs.support.text import excerpt
 
 from ..host import Host
@@ -25,21 +27,23 @@ def command() -> None:
 @click.option(
     "--employee", metavar="ID", shell_complete=employees, help="Only this employee's runs."
 )
+@click.option("--status", type=click.Choice(get_args(RunStatus)[1:], case_sensitive=False))
+@click.option("--kind", metavar="KIND", help="Only jobs of this kind, such as turn or loop.")
 @limit_option(20)
 @reports
-def list_(host: Host, console: Console, employee: str | None, limit: int) -> None:
+def list_(host: Host, console: Console, employee: str | None, limit: int, **which: Any) -> None:
     """List runs, newest first.
 
     \b
     Example:
-      hermes log list --employee reviewer
+      hermes log list --status waiting
     """
-    runs = host.log.newest(employee, limit)
+    runs = host.log.newest(employee, limit, receipts=console.as_json, **which)
     rows = (
         (
             run.id,
             run.started[:16].replace("T", " "),
-            run.employee + " (delegated)" * bool(run.parent),
+            wording.whose(run) + " (delegated)" * bool(run.parent),
             run.status,
             wording.cost(run.usage).removeprefix("cost "),
             excerpt(run.goal, 60),
@@ -47,8 +51,9 @@ def list_(host: Host, console: Console, employee: str | None, limit: int) -> Non
         for run in runs
     )
     headings = ("run", "started (UTC)", "employee", "status", "cost", "goal")
-    whose = f"of '{employee}'" if employee else "yet"
-    console.listing(runs, headings, rows, f"No runs {whose}. `hermes run --online` makes one.")
+    is_narrowed = employee or any(which.values())
+    empty = "No such runs." if is_narrowed else "No runs yet. `hermes run --online` makes one."
+    console.listing(runs, headings, rows, empty)
 
 
 @command.command()
@@ -63,17 +68,29 @@ def show(host: Host, console: Console, run_id: str, full: bool) -> None:
       hermes log show last --full
     """
     run = host.log.get(run_id)
-    console.report(run, lambda: _show(console, run, host.log.tree(run), full))
+    console.report(run, lambda: _show(host, console, run, full))
 
 
 def _branch(depth: int, run: Run) -> str:
     indent = "   " * (depth - 1) + "└─ " * bool(depth)
-    return f"{indent}{run.employee} · {wording.last_line(run)} · {excerpt(run.goal, 40)}"
+    return f"{indent}{wording.whose(run)} · {wording.last_line(run)} · {excerpt(run.goal, 40)}"
 
 
-def _show(console: Console, run: Run, tree: list[tuple[int, Run]], full: bool) -> None:
-    resumes = f" · resumes {run.resumes}" if run.resumes else ""
-    console.write(f"{run.employee} · {run.model} · {run.started} · {run.workspace}{resumes}", "dim")
+def _described(host: Host, run: Run) -> Description:
+    try:
+        return Description() if run.kind == "turn" else host.jobs.describe(run)
+    except HermesError as error:
+        host.warn(f"only its receipts are shown: {error}")
+        return Description()
+
+
+def _show(host: Host, console: Console, run: Run, full: bool) -> None:
+    tree, described = host.log.tree(run), _described(host, run)
+    resumes = run.resumes and f"resumes {run.resumes}"
+    heading = (wording.whose(run), run.model, run.started, run.workspace, resumes)
+    console.write(" · ".join(filter(None, heading)), "dim")
+    for name, fact in described.facts.items():
+        console.write(f"{name}: {fact}")
     receipts = [
         f"{each.number}. {wording.call(each.tool, each.arguments)}: {wording.outcome(each)}"
         + " (approved)" * each.approved
@@ -81,8 +98,9 @@ def _show(console: Console, run: Run, tree: list[tuple[int, Run]], full: bool) -
         for each in run.receipts
     ]
     sections = {
-        "Prompt" if full else "Goal": [run.prompt if full else run.goal],
-        "Receipts": receipts or ["none"],
+        "Prompt" if full else "Goal": [run.prompt if full and run.prompt else run.goal],
+        "Steps": [line for step in described.steps for line in wording.step(step, full)],
+        "Receipts": (receipts or ["none"]) if full or not described.steps else [],
         "Delegation": [_branch(*each) for each in tree] if len(tree) > 1 else [],
         "Waiting": [line for line, _ in wording.pending_call(run.pending)] if run.pending else [],
         "Answer": [run.answer] if run.answer else [],

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from hermes_hookspecs import Pending, Receipt, Run, Usage
+from hermes_hookspecs import Pending, Receipt, Run, Step, Usage
 from hermes_hookspecs.support.text import excerpt
 
+_SECTION_LINES = 12
 COLOURS = {
     "ok": "green",
     "done": "green",
@@ -33,6 +34,23 @@ def cost(usage: Usage) -> str:
 
 def tokens(usage: Usage) -> str:
     return f"{'about ' * usage.estimated}{usage.input_tokens + usage.output_tokens:,} tokens"
+
+
+def whose(run: Run) -> str:
+    return run.employee if run.kind == "turn" else f"{run.employee} ({run.kind})"
+
+
+def step(step: Step, full: bool) -> Iterator[str]:
+    """Yield a job's step. Unless `full`, a section keeps only the lines that usually tell most."""
+    yield f"{step.title}: {step.status}"
+    for section in step.sections:
+        lines = section.text.rstrip("\n").split("\n")
+        if not full and (left_out := len(lines) - _SECTION_LINES) > 0:
+            note = f"[{counted(left_out, 'more line')}; --full shows all]"
+            is_output = section.form == "output"
+            lines = [note, *lines[left_out:]] if is_output else [*lines[:-left_out], note]
+        yield f"  {section.title}"
+        yield from (f"    │ {line}" for line in lines)
 
 
 def last_line(run: Run) -> str:
