@@ -7,6 +7,8 @@ import pytest
 import tomlkit
 from hatchling.builders.wheel import WheelBuilder
 
+pytestmark = pytest.mark.live  # each runs the real pip or uv
+
 OPTIONAL = "hermes-transcript-chatgpt"
 COMMAND = """
 import click
