@@ -131,20 +131,31 @@ class Host:
         terms = Terms(ceiling=ceiling, queued=queued)
         return self.jobs.start(kind, request, id, terms, Audience(**audience))
 
-    def approve(self, run: str, *, call: int | None = None, **audience: Any) -> Run:
+    def approve(
+        self, run: str, *, call: int | None = None, state: str | None = None, **audience: Any
+    ) -> Run:
         """Do what a run waits on, once, and let it go on. Return its tree's root.
 
-        With `call`, no other call will do. `audience` takes the callbacks of `run`.
+        With `call` or `state`, only a `Pending` with that number or state will do. `audience`
+        takes the callbacks of `run`.
         """
         from .turn.order import Audience
 
-        return self.jobs.decide(run, call, True, "", Audience(**audience))
+        return self.jobs.decide(run, call, state, True, "", Audience(**audience))
 
-    def deny(self, run: str, reason: str = "", *, call: int | None = None, **audience: Any) -> Run:
+    def deny(
+        self,
+        run: str,
+        reason: str = "",
+        *,
+        call: int | None = None,
+        state: str | None = None,
+        **audience: Any,
+    ) -> Run:
         """Refuse what a run waits on, and let it go on."""
         from .turn.order import Audience
 
-        return self.jobs.decide(run, call, False, reason, Audience(**audience))
+        return self.jobs.decide(run, call, state, False, reason, Audience(**audience))
 
     def connector(self, name: str, *, workspace: Where = None) -> Wired:
         """Say what a connector offers, without reaching it. If it is unwired, raise why."""

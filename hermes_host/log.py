@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from hermes_hookspecs import InvalidInput, Receipt, Run, Selection, Spending
+from hermes_hookspecs import Claim, InvalidInput, Receipt, Run, Selection, Spending
 
 from .plugins.plugin import LEDGER
 from .shelf import Shelf
@@ -81,6 +82,18 @@ class Log:
         for receipt in run.receipts:
             if child := receipt.run and self.find(receipt.run):  # one that could not start has none
                 yield from self._below(child, depth + 1)
+
+    def mentions(self, run: Run) -> list[tuple[int, int, Claim]]:
+        """Return where the run's claims start and end in its answer, each time that they occur."""
+        from .turn.claims import Evidence
+
+        return Evidence(Path(run.workspace)).locate(run.answer or "", run.claims)
+
+    def sections(self, run: Run) -> dict[str, str]:
+        """Return the text of the run's prompt, part by part."""
+        from .turn.prompt import split_prompt
+
+        return split_prompt(run)
 
     def scan(self) -> Iterator[Run]:
         """Yield every run, the first begun first."""

@@ -65,10 +65,18 @@ class Jobs:
         return self.kind(run.kind).go_on(run, launch)
 
     def decide(
-        self, run_id: str, call: int | None, approved: bool, reason: str, audience: Audience
+        self,
+        run_id: str,
+        call: int | None,
+        state: str | None,
+        approved: bool,
+        reason: str,
+        audience: Audience,
     ) -> Run:
         """Wake the whole tree of a waiting run, or leave that to the fleet that runs it."""
         root, decision = self._decision(run_id, call, approved, self._host.redact(reason))
+        if state not in (None, decision.pending.state):
+            raise InvalidInput(f"what run {root.id} waits for has changed since it was shown")
         if not root.terms.queued:
             launch = Launch(root.id, audience, root.terms, decision=decision)
             return self.kind(root.kind).go_on(root, launch)

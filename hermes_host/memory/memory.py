@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +35,16 @@ class Memory:
         self._host = host
         self._warn = warn
         self._writable = writable
+
+    def read_only(self) -> Memory:
+        """Return the same memory for a reader that must change nothing, not even an index."""
+        return Memory(self._host, self._warn, writable=False)
+
+    def agents(self) -> list[str]:
+        """Return those who have records."""
+        return sorted(
+            {each for store in self._readable(self.substores()) for each in store.agents()}
+        )
 
     def substores(self) -> list[str]:
         """Return the standard substores, those with a table, and those that plugins add."""
@@ -81,12 +91,20 @@ class Memory:
             self._warn(f"this turn was not written to memory: {error}")
 
     def newest(
-        self, substore: str | None = None, *, agent: str | None = None, limit: int = 20
+        self,
+        substore: str | None = None,
+        *,
+        agent: str | None = None,
+        limit: int = 20,
+        before: Mapping[str, str] = {},
     ) -> list[Record]:
-        """Return the latest records of one substore, or of all."""
+        """Return the latest records of one substore, or of all.
+
+        For a later page, `before` maps each substore to the id of its last record so far.
+        """
         agents = None if agent is None else [plain_name(agent)]
-        names = self.chosen([substore] if substore else [])
-        records = [record for name in names for record in self.store(name).newest(agents, limit)]
+        stores = map(self.store, self.chosen([substore] if substore else []))
+        records = [r for each in stores for r in each.newest(agents, limit, before.get(each.name))]
         records.sort(key=lambda record: (record.at or "").removesuffix("Z"), reverse=True)
         return records[:limit]
 

@@ -60,8 +60,14 @@ class Store:
             if agent in (None, record.agent) and session in (None, record.session):
                 yield self.vouched(record)
 
-    def newest(self, agents: Sequence[str] | None, limit: int) -> list[Record]:
-        hits = self._read(agents, lambda: self._store.newest(agents, limit)).hits
+    def agents(self) -> list[str]:
+        with self._plugin.guard():
+            return [self._plugin.expect(agent, str) for agent in self._store.agents()]
+
+    def newest(
+        self, agents: Sequence[str] | None, limit: int, before: str | None = None
+    ) -> list[Record]:
+        hits = self._read(agents, lambda: self._store.newest(agents, limit, before)).hits
         return [self.vouched(hit.record) for hit in hits]
 
     def around(self, record_id: str, agents: Sequence[str], distance: int) -> list[Record]:

@@ -7,7 +7,7 @@ evidence is read once, however many claims there are.
 import posixpath
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -63,6 +63,12 @@ class Evidence:
             if each and all(part in found for part in each):
                 found.setdefault(key, found[each[0]])
         return tuple(Claim(s.text, s.kind, found.get(key)) for key, s in specifics.items())
+
+    def locate(self, answer: str, claims: Iterable[Claim]) -> list[tuple[int, int, Claim]]:
+        """Return the start and end of each mention of these claims, in whatever spelling."""
+        known = {self._key(Specific(0, claim.text, claim.kind)): claim for claim in claims}
+        found = ((each, known.get(self._key(each))) for each in find_specifics(answer))
+        return [(each.start, each.start + len(each.text), claim) for each, claim in found if claim]
 
     def _find(self, wanted: set[_Key]) -> dict[_Key, str]:
         found: dict[_Key, str] = {}

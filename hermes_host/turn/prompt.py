@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
-from hermes_hookspecs import Part, Skill, Tool
+from hermes_hookspecs import Part, Run, Skill, Tool
 
 BYTES_PER_TOKEN = 3.5  # between prose and code
 
@@ -63,6 +63,18 @@ def build_prompt(
         "goal": f"# Goal\n\n{goal}",
     }
     return Prompt(stable, {name: text for name, text in changing.items() if text})
+
+
+def split_prompt(run: Run) -> dict[str, str]:
+    """Return a run's prompt by section. Its tools and earlier turns are not stored with it."""
+    parts = [part for part in run.parts if part.name not in ("tools", "earlier turns")]
+    rest, sections = run.prompt.encode(), dict[str, str]()
+    is_whole = sum(part.size + 2 for part in parts) == len(rest) + 2
+    for place, part in enumerate(parts):
+        if not is_whole and part.name in ("memory", "notes", "goal"):  # forgetting shortens these
+            return sections | {" and ".join(each.name for each in parts[place:]): rest.decode()}
+        sections[part.name], rest = rest[: part.size].decode(), rest[part.size + 2 :]
+    return sections
 
 
 def show_tools(tools: Sequence[Tool]) -> str:

@@ -72,10 +72,14 @@ class Substore(Protocol):
     def scan(self, agent: str | None, session: str | None) -> Iterator[Record]:
         """Yield the records of this agent and session in the order stored. None means any."""
 
-    def newest(self, agents: Sequence[str] | None, limit: int) -> Found:
+    def agents(self) -> Sequence[str]:
+        """Return those who have records here."""
+
+    def newest(self, agents: Sequence[str] | None, limit: int, before: str | None = None) -> Found:
         """Return these agents' records, or everyone's for None, latest `at` first.
 
         Among equal times the last stored comes first. Records without a time come last.
+        With `before`, the list goes on after the record with that id, and is empty without one.
         """
 
     def around(self, ids: Sequence[str], distance: int) -> Found:

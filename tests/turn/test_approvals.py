@@ -65,6 +65,16 @@ def test_a_late_approval_does_not_reach_the_next_call(hermes, waiting):
         hermes.host().approve(waiting.id, call=1)
 
 
+@pytest.mark.parametrize("verb", ["approve", "deny"])
+def test_a_decision_can_be_tied_to_what_was_shown(hermes, waiting, verb):
+    decide = getattr(hermes.host(), verb)
+    with pytest.raises(InvalidInput, match="has changed since it was shown"):
+        decide(waiting.id, state="another")
+    assert hermes.host().log.get(waiting.id) == waiting
+    hermes.model.reply("Done.")
+    assert decide(waiting.id, state=waiting.pending.state).answer == "Done."
+
+
 def test_denial_tells_the_model_and_the_turn_is_unverified(hermes, waiting, file):
     hermes.model.reply("Done!")
     run = hermes.host().deny(waiting.id, "Not today.")

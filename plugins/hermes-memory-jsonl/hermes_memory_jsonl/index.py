@@ -139,10 +139,15 @@ class Index:
         query = f"SELECT offset FROM records WHERE {' AND '.join(conditions)} ORDER BY {order}"
         return array("q", (offset for (offset,) in self._sql(query, {"session": session})))
 
-    def newest(self, agents: Sequence[str] | None, limit: int) -> Found:
-        select = "SELECT at, offset FROM records WHERE place >> 32 = ?"
-        query = f"{select} ORDER BY at DESC, place DESC LIMIT ?"
-        rows = [row for n in self._agents(agents) for row in self._sql(query, (n, limit))]
+    def agents(self) -> list[str]:
+        return [name for (name,) in self._sql("SELECT name FROM agents")]
+
+    def newest(self, agents: Sequence[str] | None, limit: int, before: str | None) -> Found:
+        select = "SELECT at, offset FROM records WHERE place >> 32 = ?1"
+        older = "(?3 IS NULL OR (at, offset) < (SELECT at, offset FROM records WHERE id = ?3))"
+        latest = "coalesce((SELECT at FROM records WHERE id = ?3), '~')"  # lets it use the index
+        query = f"{select} AND at <= {latest} AND {older} ORDER BY at DESC, place DESC LIMIT ?2"
+        rows = [row for n in self._agents(agents) for row in self._sql(query, (n, limit, before))]
         return Found([Hit(self._read(offset)) for _, offset in sorted(rows)[::-1][:limit]])
 
     def search(self, terms: Sequence[str], agents: Sequence[str], limit: int) -> Found:

@@ -60,8 +60,13 @@ class JsonlSubstore:
     def around(self, ids: Sequence[str], distance: int) -> Found:
         return self._find(lambda index: index.around(ids, distance))
 
-    def newest(self, agents: Sequence[str] | None, limit: int) -> Found:
-        return self._find(lambda index: index.newest(agents, limit))
+    def agents(self) -> list[str]:
+        with self._explained(), suppress(FileNotFoundError):
+            return self._read(Index.agents)
+        return []
+
+    def newest(self, agents: Sequence[str] | None, limit: int, before: str | None = None) -> Found:
+        return self._find(lambda index: index.newest(agents, limit, before))
 
     def search(self, terms: Sequence[str], agents: Sequence[str], limit: int) -> Found:
         return self._find(lambda index: index.search(terms, agents, limit))

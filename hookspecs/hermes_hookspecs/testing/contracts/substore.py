@@ -48,6 +48,16 @@ class SubstoreContract(PluginContract):
         assert ids(open_store().newest(["ada"], 10)) == ["c", "b-again", "b", "a", "undated"]
         assert ids(open_store().newest(["ada"], 2)) == ["c", "b-again"]
 
+    def test_the_list_goes_on_after_any_record(self, open_store: Open) -> None:
+        store, days = open_store(), [2, None, 3, 2, None, 1, 2]
+        assert list(store.agents()) == []
+        store.append([a_record(str(n), "", "ab"[n % 2], day) for n, day in enumerate(days)])
+        assert sorted(store.agents()) == ["a", "b"]
+        for agents, order in ((None, "2630541"), (["a"], "2604")):
+            for place, last in enumerate(order, 1):
+                assert ids(store.newest(agents, 2, last)) == list(order[place : place + 2])
+        assert ids(store.newest(None, 2, "missing")) == []
+
     def test_appending_an_id_again_changes_nothing(self, open_store: Open) -> None:
         assert open_store().append([a_record("a", "first"), a_record("a", "second")]) == 1
         assert open_store().append([a_record("a", "third"), a_record("b", "other")]) == 1
