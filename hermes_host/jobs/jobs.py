@@ -50,7 +50,7 @@ class Jobs:
         changes: Request | None = None,
         **audience: Any,
     ) -> Run:
-        """Take up a run that is queued, was cut short, or is a plugin's job that did not get done.
+        """Take up a run that is queued, failed, ran out or was cut short, or a job left undone.
 
         Finished calls are not repeated. `ceiling` replaces the one that it has.
         """

@@ -9,6 +9,7 @@ from functools import partial
 from math import floor, inf
 from threading import Condition, Event, Lock
 from time import monotonic
+from typing import Literal
 
 from hermes_hookspecs import BrokenStream, Ceiling, HermesError, Reply, Request, Spent, Usage
 
@@ -72,6 +73,7 @@ class Budget:
         self._steps = 0
         self._usd = 0.0  # where the price is known: one free model must not lift the limit
         self._promised: list[Usage] = []  # the most that each request under way can cost
+        self._last_request = (0, Facts())
 
     @property
     def spent(self) -> Spent:
@@ -116,6 +118,13 @@ class Budget:
                 if spent >= getattr(each._limits, key):
                     return self.overdue() or self._reached(each, key)
         return self.overdue()
+
+    def lack(self) -> Literal["usd", "tokens"] | None:
+        """Say which of its own limits leaves no room for another request like the last."""
+        room = self._room(*self._last_request, [])
+        if self._usd >= self._limits.usd or room["usd"] < MIN_REPLY_TOKENS:
+            return "usd"
+        return "tokens" if room["tokens"] < MIN_REPLY_TOKENS else None
 
     def pay(self, usd: float | None) -> None:
         """Count what was spent elsewhere. None: the amount is unknown."""
@@ -179,6 +188,8 @@ class Budget:
     def _promising(self, input_tokens: int, wanted: int, facts: Facts) -> Iterator[int]:
         """Turns that run side by side wait for each other where both could not be paid for."""
         with self._books:
+            for each in self._chain:
+                each._last_request = input_tokens, facts
             allowance = self.allowance(input_tokens, facts)
             while allowance != self.allowance(input_tokens, facts, promised=False):
                 self._books.wait(1)

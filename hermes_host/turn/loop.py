@@ -71,6 +71,8 @@ class Loop:
         settled = self.toolbox.settle(message.calls, withheld)
         if isinstance(settled, Pending):
             return Ending("waiting", f"{settled.tool} needs approval", pending=settled)
+        if len(settled) < len(message.calls):
+            return Ending("stopped", self.budget.halted)
         for call, receipt in zip(message.calls, settled, strict=True):
             self.plan.conversation.add_result(call, receipt)
             self.plan.evidence.add_receipt(receipt, f"receipt {receipt.number}")

@@ -27,6 +27,7 @@ from hermes_hookspecs import (
 
 from ..plugins.plugin import OBSERVER, Plugin
 from .conversation import redacted
+from .stopping import STOPPED
 from .work import INTERRUPTED, Outcome
 
 if TYPE_CHECKING:
@@ -71,7 +72,8 @@ class Recorder:
         """Of all who take a run up at the same moment, only one gets past this."""
         self.warnings = list(dict.fromkeys([*stored.warnings, *self.warnings]))
         going = replace(stored, status="running", reason=None, ended=None, interrupted=False)
-        self.run = replace(going, terms=terms, pending=None, pause=None, decision=None)
+        going = replace(going, ran_out=None, pending=None, pause=None, decision=None)
+        self.run = replace(going, terms=terms)
         if not self._host.log.swap(stored, self.run):
             raise Busy(f"someone else has just decided; see `hermes log show {self.id}`")
         self._gather_observers()
@@ -127,6 +129,7 @@ class Recorder:
     def end(self, ending: Ending, **more: Any) -> None:
         """Give the run its last status. `finish` then stores it."""
         redact = self._host.redact
+        hit_a_limit = ending.status == "stopped" and ending.reason not in (INTERRUPTED, STOPPED)
         with self._writing:
             self._budget.on_spend = lambda: None  # another process may soon take it up
             self.run = replace(
@@ -137,6 +140,7 @@ class Recorder:
                 ended=None if ending.pending else self._host.now(),
                 pending=ending.pending,
                 interrupted=ending.reason == INTERRUPTED,
+                ran_out=self._budget.lack() if hit_a_limit else None,
                 **more,
             )
 

@@ -16,7 +16,7 @@ from hermes_hookspecs import Denied, HermesError, Pending, Receipt, Tool, ToolCa
 from hermes_hookspecs.support.text import REDACTED
 
 from ..spelling import suggestion
-from .work import Crew, Outcome, Work, outcome_of
+from .work import INTERRUPTED, Crew, Outcome, Work, outcome_of
 
 if TYPE_CHECKING:
     from .budget import Budget
@@ -60,6 +60,8 @@ class Toolbox:
         first = sum(len(reply.calls) for reply in run.replies[:-1]) + 1
         settled = {each.number for each in run.receipts if _is_settled(each)}
         for batch in self._batches([n for n in enumerate(calls, first) if n[0] not in settled]):
+            if self._budget.halted == INTERRUPTED and not withheld:
+                break  # without a receipt, they run when the turn is taken up
             reason = withheld or self._budget.overdue() or self.stuck()
             works = {}
             for number, call in batch:

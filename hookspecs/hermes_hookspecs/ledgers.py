@@ -148,6 +148,7 @@ class Run:
     pause: Pause | None = None  # the same
     decision: Decision | None = None  # only while it is queued
     interrupted: bool = False  # it stopped with its process, and can be taken up where it was
+    ran_out: Literal["usd", "tokens"] | None = None  # it stopped for lack of these, and can go on
     kind: str = "turn"  # of job
     subject: str | None = None  # what its kind files it under, such as an automation's id
     terms: Terms = field(default_factory=Terms)

@@ -75,6 +75,39 @@ def test_an_event_interrupts_it(hermes, board, two_posts):
     assert (hermes.host().jobs.resume(run.id).status, board.posts()) == ("ok", ["one", "two"])
 
 
+def test_calls_that_an_interruption_keeps_from_starting_run_later(hermes, board):
+    hermes.model.reply(calls=[("board_post", {"text": text}) for text in ("one", "two")])
+    hermes.model.reply("Posted.")
+    stop = Event()
+
+    def on_event(event):
+        if hasattr(event, "receipt"):
+            stop.set()
+
+    run = hermes.host().start("turn", REQUEST, online=True, stop=stop, on_event=on_event)
+    assert (run.interrupted, len(run.receipts)) == (True, 1)
+    assert (hermes.host().jobs.resume(run.id).status, board.posts()) == ("ok", ["one", "two"])
+
+
+def test_a_failed_turn_goes_on_after_its_finished_calls(hermes, board):
+    hermes.model.call("board_post", text="one").fail(400).reply("Posted.")
+    run = hermes.host().start("turn", REQUEST, online=True)
+    assert run.status == "failed"
+    assert (hermes.host().jobs.resume(run.id).status, board.posts()) == ("ok", ["one"])
+
+
+@pytest.mark.parametrize(("lack", "ceiling"), [("usd", (0.002, 10**6)), ("tokens", (1, 2000))])
+def test_a_turn_that_ran_out_goes_on_with_more(hermes, board, lack, ceiling):
+    hermes.configure(models={"scripted/model": {"input_usd": 1.0, "output_usd": 1.0}})
+    hermes.model.reply(calls=[("board_post", {"text": "one"})], usage=(1500, 20)).reply("Posted.")
+    run = hermes.host().start("turn", REQUEST, online=True, ceiling=Ceiling(*ceiling, 60))
+    assert (run.status, run.ran_out) == ("stopped", lack)
+
+    run = hermes.host().jobs.resume(run.id, ceiling=Ceiling(1, 10**6, 60))
+
+    assert (run.status, run.ran_out, board.posts()) == ("ok", None, ["one"])
+
+
 def test_a_person_stops_it_while_its_model_is_silent(hermes, board):
     hermes.model.reply("Late.", delay=20)
     with ThreadPoolExecutor() as pool:
