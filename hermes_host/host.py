@@ -31,6 +31,7 @@ from .importing.report import MAX_TOKENS, MAX_USD, Imported, Outlay
 from .names import plain_name
 
 if TYPE_CHECKING:
+    from .automation.automations import Automations
     from .config import Config
     from .employee.connectors import Wired
     from .employee.roster import Employees
@@ -273,6 +274,13 @@ class Host:
         from .log import Log
 
         return Log(self)
+
+    @cached_property
+    def automations(self) -> Automations:
+        """The `automation` commands."""
+        from .automation.automations import Automations
+
+        return Automations(self)
 
     @cached_property
     def jobs(self) -> Jobs:

@@ -1,7 +1,180 @@
-"""An automation, as a kind of job."""
+"""An automation, as a kind of job: one turn that nobody watches, and an entry in a journal."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hermes_hookspecs import (
+    Busy,
+    Description,
+    Ending,
+    HermesError,
+    InvalidInput,
+    Run,
+    Unavailable,
+    Usage,
+)
+
+from ..employee.definition import Limits
+from ..jobs.kind import Launch, Request
 from ..jobs.turns import Turns
+from ..turn.budget import Budget
+from ..turn.order import Order, make_order, order_to_go_on
+from ..turn.recorder import Recorder
+from ..validation import Table, validate
+from ..workspace import existing_folder
+from .activation import employee_digest
+from .entries import Entry, show_entries
+from .journal import KIND, Journal
+from .manifest import Manifest, load_manifest
+
+ENTRIES_SHOWN = 5
+
+
+class AutomationRequest(Table):
+    id: str
+    folder: str | None = None
+    scheduled: bool = False  # a scheduler asks, so it must be activated as it is
+    employee: str | None = None  # by hand, these three take the place of what is written
+    workspace: str | None = None
+    model: str | None = None
+
+
+@dataclass(frozen=True)
+class _Task:
+    manifest: Manifest
+    subject: str
+    employee: str
+    workspace: str
+    model: str | None = None
+    scheduled: bool = False
 
 
 class AutomationRuns(Turns):
-    pass
+    def order(self, request: Request) -> Order:
+        task = self._task(request)
+        return self._order(task, Journal(self.host, task.subject).latest(ENTRIES_SHOWN))
+
+    def start(self, request: Request, launch: Launch) -> Run:
+        task = self._task(request)
+
+        def work(latest: list[Entry]) -> Run:
+            if task.scheduled:
+                self._refuse_if_undecided(task.subject)
+            try:
+                return self._take(self._order(task, latest), launch)
+            except HermesError as error:
+                if isinstance(error, Busy) or self.host.log.find(launch.run_id):
+                    raise
+                return self._failed(task, launch, str(error))
+
+        return self._entered(task.subject, launch.run_id, work)
+
+    def go_on(self, run: Run, launch: Launch) -> Run:
+        assert run.subject
+        order = self._guarded(order_to_go_on(self.host, run, launch.decision), run.subject)
+        return self._entered(run.subject, run.id, lambda latest: self._take(order, launch))
+
+    def describe(self, run: Run) -> Description:
+        return Description({"automation": run.subject or ""})
+
+    def _task(self, request: Request) -> _Task:
+        asked = validate(AutomationRequest, dict(request), Path("the request"))
+        if asked.scheduled:
+            return self._activated(asked)
+        path = self.host.automations.locate(asked.id, asked.folder)
+        manifest = load_manifest(path)
+        if asked.employee:  # a slip on the command line is no failure of the automation's
+            self.host.employees.get(asked.employee)
+        employee = asked.employee or manifest.employee_at(path)
+        workspace = (
+            existing_folder(asked.workspace) if asked.workspace else manifest.workspace_at(path)
+        )
+        subject = self.host.automations.subject(path)
+        return _Task(manifest, subject, employee, str(workspace), asked.model)
+
+    def _activated(self, asked: AutomationRequest) -> _Task:
+        automations = self.host.automations
+        if asked.employee or asked.workspace or asked.model:
+            raise InvalidInput("a scheduled run takes no other employee, workspace or model")
+        if (activation := automations.shelf.get(asked.id)) is None or activation.paused:
+            why = activation.paused if activation else "it is not activated"
+            raise InvalidInput(f"the automation '{asked.id}' is paused: {why}")
+        path = automations.path_of(asked.id, activation)
+        try:
+            if asked.folder and automations.locate(asked.id, asked.folder) != path:
+                raise InvalidInput(f"the one that is activated is {path}")
+            manifest = load_manifest(path)
+            employee, workspace = manifest.employee_at(path), manifest.workspace_at(path)
+            if lapse := activation.lapse(manifest, employee_digest(self.host, employee)):
+                raise InvalidInput(lapse)
+            existing_folder(workspace)
+        except InvalidInput as error:
+            raise Unavailable(f"this machine cannot run '{asked.id}': {error}") from error
+        return _Task(manifest, automations.subject(path), employee, workspace, scheduled=True)
+
+    def _order(self, task: _Task, latest: list[Entry]) -> Order:
+        order = make_order(
+            self.host, task.employee, task.manifest.prompt, task.model, task.workspace
+        )
+        terms = replace(order.terms, needs_tools=task.manifest.needs_tools)
+        order = replace(order, terms=terms, notes=show_entries(latest[::-1]))
+        return self._guarded(order, task.subject)
+
+    def _guarded(self, order: Order, subject: str) -> Order:
+        """Its manifest and journal may lie in its workspace, and are not its own to write."""
+        order.workspace.protected.append(Journal(self.host, subject).path.parent.resolve())
+        return replace(order, kind=KIND, subject=subject)
+
+    def _refuse_if_undecided(self, subject: str) -> None:
+        for status in ("waiting", "queued"):
+            for run in self.host.log.newest(None, 1, status=status, kind=KIND, subject=subject):
+                raise Busy(f"run {run.id} of '{subject}' is still {status}")
+
+    def _entered(self, subject: str, run_id: str, work: Callable[[list[Entry]], Run]) -> Run:
+        """Work alone, and keep the journal. A journal that cannot be written costs no run."""
+        journal, log = Journal(self.host, subject), self.host.log
+        self.host.prepare_home()
+        with ExitStack() as alone:
+            try:
+                alone.enter_context(log.hold(f"{KIND} {subject}"))
+            except Busy:
+                raise Busy(f"the automation '{subject}' is running already") from None
+            latest = journal.latest(ENTRIES_SHOWN)
+            with suppress(HermesError):  # `enter` will meet the same fault
+                journal.catch_up(latest)
+            try:
+                run = work(latest)
+            except KeyboardInterrupt:
+                with suppress(HermesError):
+                    journal.enter(log.get(run_id))
+                raise
+            try:
+                journal.enter(run)
+            except HermesError as error:
+                return replace(run, warnings=(*run.warnings, f"the journal lacks it: {error}"))
+        return run
+
+    def _failed(self, task: _Task, launch: Launch, reason: str) -> Run:
+        """Store what kept a turn from starting, as nobody is there to read an error."""
+        host, employee = self.host, Path(task.employee).name.lower().removesuffix(".toml")
+        opening = Run("", employee, host.redact(task.manifest.prompt), "running", host.now())
+        budget = Budget(Limits.model_construct())
+        recorder = Recorder(host, launch.run_id, launch.audience.on_event, budget)
+        with host.log.hold(launch.run_id):
+            recorder.start(
+                replace(
+                    opening,
+                    kind=KIND,
+                    subject=task.subject,
+                    workspace=task.workspace,
+                    parent=launch.parent.run_id if launch.parent else None,
+                    terms=launch.terms,
+                    usage=Usage(usd=0.0),
+                )
+            )
+            recorder.end(Ending("failed", reason))
+            return recorder.finish()

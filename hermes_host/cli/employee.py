@@ -1,10 +1,19 @@
 """`hermes employee`."""
 
+from shlex import quote
+
 import click
 
 from ..host import Host
 from ..terminal.console import Console, say
-from ..terminal.session import employees, goal_option, reports, text_argument, workspace_option
+from ..terminal.session import (
+    NEEDS_A_PERSON,
+    employees,
+    goal_option,
+    reports,
+    text_argument,
+    workspace_option,
+)
 from . import run
 
 _TAG_COLOURS = {"observed": "green", "inferred": "cyan", "unknown": "yellow"}
@@ -127,3 +136,41 @@ def explain(host: Host, console: Console, employee: str, goal: str, workspace: s
                 console.write(claim.text)
 
     console.report(explanation, show_steps)
+
+
+@command.command()
+@click.argument("employee", shell_complete=employees)
+@click.option(
+    "--out",
+    is_flag=False,
+    flag_value="",
+    metavar="[DIR]",
+    help="Write DIR/ID/automation.toml. Without DIR, into the home's automations.",
+)
+@workspace_option
+@click.option("--force", is_flag=True, help="Overwrite a manifest that was edited by hand.")
+@reports
+def schedule(
+    host: Host, console: Console, employee: str, out: str | None, workspace: str | None, force: bool
+) -> int:
+    """Print a paused automation for each [[schedule]], or write them with --out.
+
+    \b
+    Example:
+      hermes employee schedule triager --out --workspace ~/code/app
+    """
+    folder = host.automations.folder if out == "" else out
+    found = host.employees.schedule(employee, workspace=workspace, out=folder, force=force)
+    if out is None and found:
+        console.report(found, lambda: console.write("\n".join(each.text for each in found), end=""))
+        say("Nothing was written. To write them, add --out.", "dim")
+        return 0
+    rows = ((each.id, each.outcome, each.path) for each in found)
+    console.listing(found, ("id", "outcome", "file"), rows, f"'{employee}' has no [[schedule]].")
+    for each in found:
+        if each.reason:
+            host.warn(each.reason)
+        elif each.outcome != "unchanged":
+            where = f" --dir {quote(out)}" if out else ""
+            say(f"To make it fire: hermes automation activate {each.id}{where}", "dim")
+    return NEEDS_A_PERSON * any(each.outcome == "kept" for each in found)

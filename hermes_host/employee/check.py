@@ -36,7 +36,8 @@ def check_employee(host: Host, reference: Reference) -> list[Finding]:
     workspace = open_workspace(None, host.home, employee)
     links = link_connectors(host, employee, workspace, host.warn, None)
     errors = [*_unbound(host, employee, links), *_unknown_tools(employee, links)]
-    warnings = [*_models(host, employee), *idle_keys(employee), *_unseen(employee)]
+    errors += wrong_schedules(employee)
+    warnings = [*_models(host, employee), *_unseen(employee)]
     if any(tool.check for link in links for tool in link.tools):
         fault = "is not a whole folder, so the shell cannot write there; the other tools can"
         warnings += [("permissions.paths", f"'{each}' {fault}") for each in narrower(workspace)]
@@ -49,10 +50,15 @@ def check_employee(host: Host, reference: Reference) -> list[Finding]:
     return findings or [Finding(employee.id, "ok", str(employee.path))]
 
 
-def idle_keys(employee: Employee) -> Iterator[Fault]:
-    """Yield the keys that are valid, but that nothing acts on."""
-    if employee.schedule:
-        yield "schedule", "has no effect: Hermes runs nothing by itself"
+def wrong_schedules(employee: Employee) -> Iterator[Fault]:
+    for number, each in enumerate(employee.schedule):
+        from ..automation.timetable import Timetable
+
+        for key, parts in (("cron", (each.cron, "UTC")), ("timezone", ("@daily", each.timezone))):
+            try:
+                Timetable(parts[0], parts[1] or "UTC")
+            except InvalidInput as error:
+                yield f"schedule[{number}].{key}", str(error)
 
 
 def _unseen(employee: Employee) -> Iterator[Fault]:

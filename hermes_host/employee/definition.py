@@ -56,6 +56,8 @@ class Limits(Table):
 class Schedule(Table):
     cron: Text
     goal: Text
+    timezone: Text | None = None  # None: that of the machine on which it is activated
+    needs_tools: bool = True  # without a successful call, a run is `unverified`
 
 
 class Employee(Table):

@@ -17,7 +17,6 @@ from ..turn.models import open_model, preferences
 from ..turn.order import make_order
 from ..turn.recall import RECALL_LENGTH, RECALL_LIMIT
 from ..turn.toolbox import MAX_REPEATS
-from .check import idle_keys
 
 if TYPE_CHECKING:
     from ..host import Host
@@ -83,8 +82,10 @@ def _listed(names: list[str]) -> str:
 
 def _definition(employee: Employee) -> Claims:
     yield "observed", f"'{employee.id}' is defined in {employee.path}."
-    for key, fault in idle_keys(employee):
-        yield "inferred", f"{key}: {fault}."
+    for each in employee.schedule:
+        yield "observed", f"It has the schedule {each.cron}: {excerpt(each.goal, 100)}"
+    if employee.schedule:
+        yield "inferred", "A schedule fires only once it is activated, and while a fleet works."
 
 
 def _soul(employee: Employee) -> Claims:

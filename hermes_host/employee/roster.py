@@ -17,6 +17,7 @@ from ..spelling import suggestion
 from .definition import Employee, Limits, load_employee
 
 if TYPE_CHECKING:
+    from ..automation.scheduling import Scheduled
     from ..finding import Finding
     from ..host import Host
     from .connectors import Connectors
@@ -135,6 +136,22 @@ class Employees:
         from .explain import explain
 
         return explain(self._host, reference, goal, workspace)
+
+    def schedule(
+        self,
+        reference: Reference,
+        *,
+        workspace: Reference | None = None,
+        out: Reference | None = None,
+        force: bool = False,
+    ) -> list[Scheduled]:
+        """Return a paused manifest for each of its schedules and, with `out`, write them there.
+
+        Only `force` overwrites one that a person has edited.
+        """
+        from ..automation.scheduling import schedule
+
+        return schedule(self._host, self.get(reference), workspace, out, force)
 
     def skills(self, reference: Reference) -> list[Skill]:
         """Return the skills that it binds, as its turns get them."""

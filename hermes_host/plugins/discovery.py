@@ -19,6 +19,7 @@ BUILT_IN_COMMANDS = {
     "skill": "List, show and check skills.",
     "memory": "List, add, search and forget what employees remember.",
     "import": "Make past conversations an employee's memory.",
+    "automation": "List, activate, pause and run scheduled work.",
     "log": "Read past runs and their receipts.",
     "plugin": "List, install, switch, check and write plugins.",
     "doctor": "Check the whole installation, and say how to mend it.",

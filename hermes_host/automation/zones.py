@@ -1,0 +1,25 @@
+"""Time zones, by their IANA names."""
+
+from contextlib import suppress
+from zoneinfo import ZoneInfo, available_timezones
+
+from hermes_hookspecs import InvalidInput
+
+
+def zone_named(name: str) -> ZoneInfo:
+    """Return the zone with this IANA name, in any letter case."""
+    with suppress(KeyError, ValueError, OSError):
+        return ZoneInfo(name)
+    for known in available_timezones():
+        if known.lower() == name.strip().lower():
+            return ZoneInfo(known)
+    raise InvalidInput("the time zone is unknown; use a name such as Europe/Berlin or UTC")
+
+
+def machine_zone() -> str:
+    import tzlocal
+
+    try:
+        return tzlocal.get_localzone_name() or "UTC"
+    except (KeyError, ValueError) as error:
+        raise InvalidInput("this machine's time zone has no name; set `timezone`") from error
