@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from typing import Any
+from urllib.parse import unquote
 
 import re2
 
@@ -18,29 +19,49 @@ _Spans = Iterator[tuple[int, int]]
 _PREFIX = (
     rb"sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|gl(?:pat|dt|rt|ptt)-|AIza|ya29\."
     rb"|GOCSPX-|xox[abeprs]-|xapp-|npm_|pypi-Ag|hf_|gsk_|xai-|pplx-|dop_v1_|shpat_|lin_api_"
+    rb"|hvs\.|sbp_|sb_secret_|tvly-|ntn_|dckr_pat_|r8_|ATATT3|AGE-SECRET-KEY-"
 )
 _OTHER_KEY = rb"A[KS]IA[A-Z0-9]{16}[\w-]*|(?:eyJ|SG\.)[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)*[\w-]"
 _KEY_START = rb"(?:\b|_|\\[nrt]|%3D)"
 _KEY = rb"%s((?:%s)[\w-]{20,}|%s)" % (_KEY_START, _PREFIX, _OTHER_KEY)
 _HEADER = rb"(?i:bearer|authorization\W{1,6}(?:basic|token)) +([\w.~+/-]{6,}=*)"
-_WEBHOOK = rb"hooks\.slack\.com/services/([\w/]{20,})"
-_URL_PASSWORD = rb"""://[^\s:/"'`]*:([^\s/"'`]+)@"""
+# What stands before a key of no known shape. Only a long and random value is taken for one.
+_BEFORE_A_KEY = (
+    rb"hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/\d+/|telegram\.org/bot\d+:"
+    rb"""|(?:_KEY|_PAT|"auth"|-key-data)\\?["']?[ \t]*[:=][ \t]*\\?["']?|[?&](?:key|sig)="""
+    rb"|ENV \w+_(?:KEY|TOKEN|SECRET) |Cookie: (?:\S+ ){0,10}?[\w.-]*(?i:sess|sid|auth)[\w.-]*="
+)
+_PUBLIC = rb"(?:PUBLIC|PUB|GPG|CACHE|IDEMPOTENCY)"  # before _KEY
+_PLACED_KEY = rb"%s_KEY|(?:%s)([\w+/%%-]{20,}=*)|https://(\w{20,})@" % (_PUBLIC, _BEFORE_A_KEY)
+_SOME_WORDS = rb"(?:[^\s|;]+ ){0,10}?"  # few, or each match would scan to the end of its line
+# Where a password stands without being assigned to a name.
+_PLACED_PASSWORD = (
+    rb"""://[^\s:/"'`]*:([^\s/"'`]+)@"""
+    rb"""|curl %s(?:-u|--user)[ =]?["']?[^\s:"'`]*:([^\s"'`\\]+)"""
+    rb"""|(?:(?:mysql|mariadb)[a-z]* %s-p|sshpass -p ?)["']?([^\s"'`\\]+)"""
+    rb"""|(?:PASSWORD|with password|IDENTIFIED BY) '([^\s']+)'"""
+    rb"""|<(?i:password|secret|api_?key)>([^\s<]+)</"""
+    rb"""|name: \w*(?:PASSWORD|SECRET|TOKEN|API_KEY)\s+value: ["']?([^\s"'`\\]+)"""
+    rb"""|machine \S+\s+login \S+\s+password ([^\s"'`\\]+)"""
+) % (_SOME_WORDS, _SOME_WORDS)
 
 _NAME = (
-    rb"(?i:pass(?:w(?:or)?d|phrase)|[_-](?:pass|pwd)|secret|token|\b_auth"
-    rb"|(?:api|access|account|secret|private|signing|encryption|master)[_-]?key)"
+    rb"(?i:pass(?:w(?:or)?d|phrase)|[_-](?:pass|pwd)|;pwd|senha|secret|token|\b_auth"
+    rb"|(?:api|access|account|secret|private|signing|encryption|master)[ _-]?key)"
 )
+_ENDING = rb"(?i:_(?:base|prod|production|live|staging|dev|test|old|new|\d+))?"  # of a name
 _VARIABLE = r"(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|PASSPHRASE|_PASS|_PWD|_PAT|KEY_BASE)_?\d*$"
-_ASSIGNMENT = rb"""(--[\w-]*)?(%s)(\\?["']?\]?(?:: ?\w+ = |[ \t]*(?::=|=>|:|=+)[ \t]*)| is | )"""
+_OPERATOR = rb"""\*\*: |:\*\* |\\?["']?\]?(?:: ?\w+ = |[ \t]*(?::=|=>|:|=+)[ \t]*)| is """
+_ASSIGNMENT = rb"(--[\w-]*)?(%s)%s(%s| )" % (_NAME, _ENDING, _OPERATOR)
 _QUOTED = rb"""(?m)[bu]?("{3}|\\?["']|`)(?P<quoted>(?:\\.|[^\\\n])*?)(?:\1|$)|"""
 _SHELL_VALUE = _QUOTED + rb"""(?P<bare>[^\s"'`\\]+)"""
 _CODE_VALUE = _QUOTED + (
     rb"[A-Za-z_][\w.:?!]*[(\[<]"  # a call, an index or a generic type
     rb"""|(?P<bare>(?:[^\s"'`\\&;,(){}\[\]]|[&;,()](?=[\w!@#$%^*])(?![\w-]+=))+)"""
 )
-# By line: punctuation and paths; code; variables; blanks to fill in; words that stand for a value.
+# By line: punctuation, ports and paths; code; variables; blanks to fill in; words that stand for a value.
 _PLACEHOLDER = rb"""(?sx)
-      (?:[ -/:-@]|%s)* | [,)]*\s.* | (?:~|\.\.?|/[a-z.]+|/Users|[A-Z]:)[/\\].* | \w+://.*
+      (?:[ -/:-@]|%s)* | \d+:\d+ | [,)]*\s.* | (?:~|\.\.?|/[a-z.]+|/Users|[A-Z]:)[/\\].* | \w+://.*
     | [\w.]+(?:[(\[]|\(\)\W*) | [!&*][A-Z]?[a-z]+ | (?:os|process|self|settings)\..*
     | \$[{(].* | \$[A-Za-z_]+\d? | %\(?\w+[)%]s? | [A-Z]+(?:_[A-Z0-9]+)+
     | [{<\[].*[}>\]] | \{\{.* | .*(?:\{\w*\}|\*\*\*|\.\.\.|\xe2\x80\xa6).*
@@ -61,10 +82,14 @@ _KEY_BLOCKS = (
 )
 
 # Small, so that it compiles at once; a text that it does not match holds nothing to replace.
-_SUSPECT = (
-    _KEY_START + rb"(?:%s|A[KS]IA|eyJ|SG\.)|PRIVATE KEY|hooks\.slack|(?i:bearer |authorization\W)"
-    rb"""|%s|%s(?:\\?["']?\]?[ \t]*[:=]| is )|--[\w-]*%s """
-    % (_PREFIX, _URL_PASSWORD, _NAME, _NAME)
+_SUSPECT = b"|".join(
+    [
+        rb"%s(?:%s|A[KS]IA|eyJ|SG\.)" % (_KEY_START, _PREFIX),
+        rb"PRIVATE KEY|(?i:bearer |authorization\W)|https://\w+@",
+        rb"%s%s(?:%s)|--[\w-]*%s " % (_NAME, _ENDING, _OPERATOR, _NAME),
+        _BEFORE_A_KEY,
+        _PLACED_PASSWORD,
+    ]
 )
 
 
@@ -74,8 +99,8 @@ class Redactor:
     def __init__(self, environ: Mapping[str, str], key_variables: Collection[str] = ()) -> None:
         values = {
             line.strip()
-            for name, value in environ.items()
-            if _holds_secret(name, well_formed(value).strip().encode(), name in key_variables)
+            for name, value, declared in _variables(environ, key_variables)
+            if _holds_secret(name, well_formed(value).strip().encode(), declared)
             for line in well_formed(value).splitlines()
             if len(line.strip()) >= 6 and line not in REDACTED and line[:5] != "-----"
         }
@@ -95,6 +120,17 @@ class Redactor:
         text, assignment = self(value), f'{name}: "{value[:200]}"'
         return REDACTED if text == value and self(assignment) == f'{name}: "{REDACTED}"' else text
 
+    def finds_key(self, text: str) -> bool:
+        """Say whether it holds what is surely a secret. A test's short password is not."""
+        data = (text := well_formed(text)).encode()
+        if any(value in text for value in self._values):
+            return True
+        if not _compiled(_SUSPECT).search(data):
+            return False
+        named = (data[start:end] for start, end in (*_url_passwords(data), *_assigned(data)))
+        is_random = any(len(value) >= 20 and _is_odd(value) for value in named)
+        return is_random or any(_private_keys(data)) or any(_keys(data))
+
     def counted(self, text: str) -> tuple[str, int]:
         """Return the redacted text, and how many secrets it held."""
         text, total = well_formed(text), 0
@@ -105,7 +141,7 @@ class Redactor:
         data = text.encode()
         if not _compiled(_SUSPECT).search(data):
             return text, total
-        for find in (_private_keys, _keys, _url_passwords, _assigned):
+        for find in (_private_keys, _keys, _placed_keys, _placed_passwords, _assigned):
             spans = list(find(data))
             data, total = _replaced(data, spans), total + len(spans)
         return data.decode(), total
@@ -116,6 +152,16 @@ def _compiled(pattern: bytes) -> Any:
     options = re2.Options()
     options.encoding, options.log_errors = re2.Options.Encoding.LATIN1, False
     return re2.compile(pattern, options)
+
+
+def _variables(
+    environ: Mapping[str, str], keys: Collection[str]
+) -> Iterator[tuple[str, str, bool]]:
+    """Yield each with whether it is known to be a key, and so the password in any that is a URL."""
+    for name, value in environ.items():
+        yield name, value, name in keys
+        if url := re.match(r"\s*[\w+]+://(?:[^:/@]*:(.+)@|.*[?&]password=([^&]+))", value):
+            yield from ((name, spell(url[1] or url[2]), True) for spell in (str, unquote))
 
 
 def _holds_secret(name: str, value: bytes, declared: bool) -> bool:
@@ -158,22 +204,34 @@ def _private_keys(data: bytes) -> _Spans:
 
 
 def _keys(data: bytes) -> _Spans:
-    for match in _compiled(b"|".join([_KEY, _HEADER, _WEBHOOK])).finditer(data):
+    for match in _compiled(b"|".join([_KEY, _HEADER])).finditer(data):
         start, key = match.start(match.lastindex), match[match.lastindex].rstrip(b".")
         # Keys are random. Names such as npm_config_global_prefix are not.
-        is_random = re.search(rb"[A-Za-z0-9]{16}|[a-z0-9][A-Z]|[A-Z][0-9]", key)
-        if is_random and not re.search(rb"(?i:x{6})|your|YOUR", key):
+        is_no_name = re.search(rb"[A-Za-z0-9]{16}|[a-z0-9][A-Z]|[A-Z][0-9]", key)
+        if is_no_name and not re.search(rb"(?i:x{6})|your|YOUR", key):
             yield start, start + len(key)
 
 
-def _url_passwords(data: bytes) -> _Spans:
-    urls = _compiled(_URL_PASSWORD).finditer(data)
-    return (url.span(1) for url in urls if not _is_placeholder(url[1]))
+def _placed_keys(data: bytes) -> _Spans:
+    for match in _compiled(_PLACED_KEY).finditer(data):
+        key = match[match.lastindex] if match.lastindex else b""
+        if any(map(_is_random, re.findall(rb"[A-Za-z0-9]{12,}", key))) and not _is_placeholder(key):
+            yield match.span(match.lastindex)
+
+
+def _is_random(run: bytes) -> bool:
+    """A name may end in a number, but seldom has several within it."""
+    return len(re.findall(rb"[0-9][A-Za-z]|[a-z][A-Z]{2}", run)) > 1
+
+
+def _placed_passwords(data: bytes) -> _Spans:
+    matches = _compiled(_PLACED_PASSWORD).finditer(data)
+    return (m.span(m.lastindex) for m in matches if not _is_placeholder(m[m.lastindex]))
 
 
 def _assigned(data: bytes) -> _Spans:
     position = 0
-    for match in _compiled(_ASSIGNMENT % _NAME).finditer(data):
+    for match in _compiled(_ASSIGNMENT).finditer(data):
         flag, name, operator = match.groups()
         if match.end() < position or b"==" in operator or (operator == b" " and not flag):
             continue

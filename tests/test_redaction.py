@@ -55,6 +55,30 @@ def test_a_key_is_replaced_and_its_surroundings_stay(key, frame):
         ("Authorization: Bearer {}", BODY),
         ("Authorization: Basic {}", base64.b64encode(b"me:pw").decode()),
         ("My password is {}.", "hunter2"),
+        ("my API key is {}", BODY),
+        ("**Password:** {}", "hunter2"),
+        ("**API key**: {}", BODY),
+        ("senha: {}", "hunter2"),
+        ("MAILGUN_KEY={}", BODY),
+        ('GITHUB_PAT: "{}"', BODY),
+        ("API_KEY_PROD={}", BODY),
+        ("DB_PASSWORD_2={}", "swordfish"),
+        ("secret_key_base: {}", BODY),
+        ("ENV API_TOKEN {}", BODY),
+        ("Uid=me;Pwd={};", "hunter2"),
+        ("curl -sS -u 'me:{}' https://a.test", "swordfish"),
+        ("mysql -u root -p{} shop", "swordfish"),
+        ("sshpass -p {} ssh a.test", "swordfish"),
+        ("CREATE USER me WITH PASSWORD '{}';", "swordfish"),
+        ("<password>{}</password>", "swordfish"),
+        ("- name: DB_PASSWORD\n  value: {}", "swordfish"),
+        ("machine a.test login me password {}", "swordfish"),
+        ("https://{}@a.test/me/shop.git", BODY),
+        ("https://a.test/maps?key={}&zoom=2", BODY),
+        ("https://hooks.slack.com/services/{}", f"T01/B02/{BODY}"),
+        ("https://discord.com/api/webhooks/12/{}", BODY),
+        ("Cookie: theme=dark; sessionid={}; a=b", BODY),
+        ('{{"auth": "{}"}}', BODY + "=="),
     ],
 )
 def test_only_the_value_of_a_password_is_replaced(frame, secret):
@@ -82,6 +106,12 @@ def test_only_the_value_of_a_password_is_replaced(frame, secret):
         "Authorization: Bearer $TOKEN; Bearer authentication",
         "postgres://user:password@host https://a.test:8080/me@b f'x://{user}:{pw}@h'",
         "PWD=/home/me/project2 private_key: ~/.ssh/id_ed25519",
+        f"GPG_KEY={BODY} PUBLIC_KEY={BODY} cache_key = '{BODY}'",
+        "STORAGE_KEY = 'myApplicationSettingsV2'; SORT_KEY = compute_sha256_of_the_row",
+        "PASSWORD_FILE=/run/db1 PASSWORD_HASHER=argon2 TOKEN_URL=https://a.test/v1",
+        'docker run -u 1000:1000 -p80:80 x; curl -u "me:$TOKEN" a.test; mysql -u me -p shop',
+        "docker run --name mysql -p3306:3306 mysql",
+        "The API key is missing. API key: required",
         "npm_config_global_prefix_for_users task-management-system-overview-2024",
         hashlib.sha256(b"").hexdigest() + " 550e8400-e29b-41d4-a716-446655440000",
         f'if line == "{BEGIN}":\n    return read_until("{END}")',
@@ -144,6 +174,7 @@ def test_lone_surrogates_come_back_well_formed():
 
 
 PIECES = [*"\"'\\\n =:@.,(é\ud800", "password", "TOKEN", "a://", "hunter2", "Bearer ", "--"]
+PIECES += ["_KEY", BODY, "curl -u ", "**"]
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=400)
