@@ -38,6 +38,7 @@ def examine(host: Host, online: bool) -> list[Finding]:
         "sandbox": _sandbox(host),
         "memory": _memory(host),
         "ledger": _ledger(host),
+        "automations": _automations(host),
     }
     for subject, check in checks.items():
         found: list[Finding] = []
@@ -157,3 +158,13 @@ def _memory(host: Host) -> Report:
 def _ledger(host: Host) -> Report:
     newest = host.log.newest(limit=1)
     yield "ok", f"the last run began at {newest[0].started}" if newest else "no runs yet"
+
+
+def _automations(host: Host) -> Report:
+    found, activations = host.automations.all(), host.automations.activations()
+    for each in found:
+        if each.error:
+            yield "error", each.error
+        elif each.reason and each.id in activations and not activations[each.id].paused:
+            yield "warning", f"{each.id} does not fire: {each.reason}; activate it again"
+    yield "ok", f"{sum(each.status == 'ACTIVE' for each in found)} of {len(found)} are active"

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hermes_hookspecs import InvalidInput
+from hermes_hookspecs import InvalidInput, Run
 from hermes_hookspecs.support.text import well_formed
 
 from ..spelling import suggestion
@@ -22,11 +22,11 @@ from .manifest import FILE, Manifest, load_manifest, manifests_in
 if TYPE_CHECKING:
     from datetime import datetime
 
+    from ..employee.definition import Employee
     from ..host import Host, Where
     from ..shelf import Shelf
 
 _TIMES_SHOWN = 5
-_NO_MODEL = "its runs will fail until a model is chosen: set `model` in config.toml"
 
 
 @dataclass(frozen=True)
@@ -105,10 +105,11 @@ class Automations:
             said_active=manifest.says_active,
         )
         self.shelf.update(path.parent.name, partial(self._succeeding, path, activation))
-        runs, limits = timetable.most_in_a_day(now.year), host.employees.get(reference).limits
+        employee = host.employees.get(reference)
+        runs, limits = timetable.most_in_a_day(now.year), employee.limits
         usd = None if preview.usage.usd is None else round(runs * limits.usd, 6)
         most = runs, usd, runs * limits.tokens
-        warnings = preview.warnings + (_NO_MODEL,) * (preview.model is None)
+        warnings = (*preview.warnings, *_doubts(manifest, employee, preview))
         return Activated(self._at(path), list(map(_spelled, times)), *most, warnings)
 
     def pause(self, id: str, reason: str = "", folder: Where = None) -> Automation:
@@ -217,6 +218,15 @@ def _why_paused(
         return activation.paused or activation.lapse(manifest, digest(manifest.employee_at(path)))
     except InvalidInput as error:
         return str(error)
+
+
+def _doubts(manifest: Manifest, employee: Employee, preview: Run) -> Iterator[str]:
+    if preview.model is None:
+        yield "its runs will fail until a model is chosen: set `model` in config.toml"
+    if manifest.id.rpartition("-")[0] == f"emp-{employee.id}" and all(
+        (each.cron, each.goal) != (manifest.rrule, manifest.prompt) for each in employee.schedule
+    ):
+        yield f"it is what fires, and it differs from the schedules in {employee.path}"
 
 
 def _spelled(moment: datetime) -> str:

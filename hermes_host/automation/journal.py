@@ -63,9 +63,9 @@ class Journal:
         with self._opened() as page:
             page.put(Entry.of(run))
 
-    def forget(self, runs: Sequence[Run]) -> None:
-        """Rewrite these runs' entries: here at once, and on other machines at their next run."""
-        sums = {run.id: crc32(Entry.of(run).markdown.encode()) for run in runs}
+    def forget(self, entries: Sequence[Entry]) -> None:
+        """Rewrite these entries: here at once, and on other machines at their next run."""
+        sums = {each.run: crc32(each.markdown.encode()) for each in entries}
         self._revisions.update(self._subject, lambda earlier: (earlier or {}) | sums)
         if os.path.lexists(self.path):
             with self._opened() as page:

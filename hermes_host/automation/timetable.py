@@ -50,7 +50,7 @@ class Timetable:
         try:
             self._parsed = self._cron_after(_ANY_TIME)
         except CronSimError as error:
-            raise InvalidInput(f"it has a {str(error).lower()}") from None
+            raise InvalidInput(f"its cron has a {str(error).lower()}") from None
         self._keeps_pace = any(field.startswith("*") for field in self._fields[:2])
 
     @property
@@ -81,7 +81,7 @@ class Timetable:
             yield (moment := following)
 
     def most_in_a_day(self, year: int) -> int:
-        """Return a bound on its runs, counting the day that has 25 hours."""
+        """Return a bound on its runs in one of its zone's days, even one of 25 hours."""
         hours, minutes = len(self._parsed.hours), len(self._parsed.minutes)
         offsets = {self.zone.utcoffset(datetime(year, month, 1)) for month in range(1, 13)}
         repeats = self._keeps_pace and len(offsets) > 1 and bool(self._parsed.hours & _SMALL_HOURS)

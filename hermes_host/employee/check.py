@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from hermes_hookspecs import HermesError, InvalidInput
 
+from ..automation.timetable import Timetable
 from ..finding import Finding
 from ..memory.shown import MEMORY_TOOLS
 from ..sandbox.shell import narrower
@@ -52,13 +53,10 @@ def check_employee(host: Host, reference: Reference) -> list[Finding]:
 
 def wrong_schedules(employee: Employee) -> Iterator[Fault]:
     for number, each in enumerate(employee.schedule):
-        from ..automation.timetable import Timetable
-
-        for key, parts in (("cron", (each.cron, "UTC")), ("timezone", ("@daily", each.timezone))):
-            try:
-                Timetable(parts[0], parts[1] or "UTC")
-            except InvalidInput as error:
-                yield f"schedule[{number}].{key}", str(error)
+        try:
+            Timetable(each.cron, each.timezone or "UTC")
+        except InvalidInput as error:
+            yield f"schedule[{number}]", str(error)
 
 
 def _unseen(employee: Employee) -> Iterator[Fault]:

@@ -11,6 +11,7 @@ from hermes_hookspecs import Message, Receipt, Run
 from hermes_hookspecs.support.text import well_formed
 from hermes_hookspecs.support.words import STOP_WORDS, words
 
+from ..automation.entries import reworded
 from .shown import MEMORY_TOOLS, shown_ids, without_records
 
 MARK = "[forgotten]"
@@ -35,12 +36,14 @@ def recalled_ids(run: Run) -> list[str]:
 
 def other_words(run: Run, ids: Container[str], *, with_goal: bool) -> set[str]:
     """Return the words that the model was also given by something that stays."""
-    return words_within(without_records(_recalled(run), ids), run.goal if with_goal else None)
+    given = reworded(without_records(_recalled(run), ids), lambda words: "")  # a journal echoes
+    return words_within(given, run.goal if with_goal else None)
 
 
 def scrubbed(run: Run, ids: Container[str], unwanted: Set[str]) -> Run:
     """Return the run without these records, and with a mark in the place of each of these words."""
     goal = _blanked(run.goal, unwanted)
+    prompt = without_records(run.prompt.removesuffix(run.goal), ids)
     if run.status in ("waiting", "queued"):  # its call is no longer the one that was asked about
         reason = "something that it had recalled was forgotten while it waited"
         run = replace(run, status="stopped", reason=reason, pending=None, pause=None, decision=None)
@@ -48,7 +51,7 @@ def scrubbed(run: Run, ids: Container[str], unwanted: Set[str]) -> Run:
         run,
         goal=goal,
         interrupted=False,
-        prompt=without_records(run.prompt.removesuffix(run.goal), ids) + goal,
+        prompt=reworded(prompt, lambda words: _blanked(words, unwanted)) + goal,
         answer=_blanked(run.answer, unwanted),
         reason=_blanked(run.reason, unwanted),
         replies=tuple(_reply(each, run, unwanted) for each in run.replies),

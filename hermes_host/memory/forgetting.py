@@ -1,4 +1,4 @@
-"""Forgets records, what was distilled from them, and their copies in runs."""
+"""Forgets records, what was distilled from them, and their copies in runs and journals."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 
 from hermes_hookspecs import HermesError, InvalidInput, Record, Run
 
+from ..automation.entries import Entry, shown_entries
+from ..automation.journal import KIND, Journal
 from ..importing.unchanged import clear_cache
 from .bookkeeping import Bookkeeping
-from .copies import other_words, recalled_ids, scrubbed, telling_words, words_within
+from .copies import MARK, other_words, recalled_ids, scrubbed, telling_words, words_within
 
 if TYPE_CHECKING:
     from ..host import Host
@@ -86,6 +88,7 @@ class Forgetting:
         seen = [each for each in recalled_ids(run) if each in self._doomed] + [own] * is_named
         relatives = (run.resumes, run.parent, *(receipt.run for receipt in run.receipts))
         inherited = [self._runs[each] for each in relatives if each in self._runs]
+        inherited += filter(None, self._read_in_journal(run))
         if not (seen or inherited):
             return False
         if run.status == "running" and self._write:
@@ -102,6 +105,11 @@ class Forgetting:
                 self._doom([record])
         return has_grown
 
+    def _read_in_journal(self, run: Run) -> Iterator[set[str]]:
+        for earlier, words in shown_entries(run.prompt) if run.kind == KIND else ():
+            if unwanted := self._runs.get(earlier):  # a mark: this may have been cut short
+                yield unwanted if MARK in words else unwanted & words_within(words)
+
     def _remove(self) -> int:
         """Echoes, then drafts, then messages: what leads to a record goes after it does.
 
@@ -110,8 +118,13 @@ class Forgetting:
         ids, log = list(self._doomed), self._host.log
         for start in range(0, len(ids), _BATCH):
             self._books.mark_forgotten(self._get(ids[start : start + _BATCH]))
+        journals: dict[str, list[Entry]] = {}
         for run_id, unwanted in self._runs.items():
-            log.replace(scrubbed(log.get(run_id), self._doomed, unwanted))
+            log.replace(run := scrubbed(log.get(run_id), self._doomed, unwanted))
+            if run.kind == KIND and run.subject:
+                journals.setdefault(run.subject, []).append(Entry.of(run))
+        for subject, entries in journals.items():
+            Journal(self._host, subject).forget(entries)
         log.purge()
         clear_cache(self._host.home)
         removed = 0
