@@ -127,9 +127,9 @@ class Redactor:
             return True
         if not _compiled(_SUSPECT).search(data):
             return False
-        named = (data[start:end] for start, end in (*_url_passwords(data), *_assigned(data)))
-        is_random = any(len(value) >= 20 and _is_odd(value) for value in named)
-        return is_random or any(_private_keys(data)) or any(_keys(data))
+        named = (data[start:end] for start, end in (*_placed_passwords(data), *_assigned(data)))
+        is_long = any(len(value) >= 20 and _is_odd(value) for value in named)
+        return is_long or any(_private_keys(data)) or any(_keys(data)) or any(_placed_keys(data))
 
     def counted(self, text: str) -> tuple[str, int]:
         """Return the redacted text, and how many secrets it held."""
