@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import inspect
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, get_type_hints
 
 from hermes_hookspecs import HermesError, InvalidInput, Unavailable
 
@@ -84,6 +86,11 @@ class Plugins:
     def supply(self, plugin_id: str, **arguments: object) -> Any:
         """Call one plugin's hook as a turn would, with any of its arguments replaced."""
         return self._supply(self._one(plugin_id), arguments)
+
+    def settings(self, plugin_id: str) -> Any:
+        """Return one plugin's settings as its hook gets them, or raise what is wrong with them."""
+        plugin = self._one(plugin_id)
+        return self._host.registry.settings(plugin, plugin.name)
 
     def enable(self, name: str) -> list[Described]:
         """Take it off `disabled_plugins` in config.toml."""
@@ -184,7 +191,7 @@ class Plugins:
             for name, field in model.model_fields.items() if model else ():
                 required = field.is_required()
                 default = None if required else field.get_default(call_default_factory=True)
-                kind = inspect.formatannotation(field.annotation).replace("typing.", "")
+                kind = _written(field.annotation)
                 default = to_jsonable_python(default, fallback=str)
                 about = field.description or ""
                 settings.append(Setting(field.alias or name, kind, required, default, about))
@@ -213,3 +220,9 @@ class Plugins:
             self._host.prepare_home()
             set_config_key(self._host.config_path, "disabled_plugins", entries)
             self._host.reload()
+
+
+def _written(annotation: Any) -> str:
+    """Return a type as its author would write it, without the validators in it."""
+    bare = get_type_hints(SimpleNamespace(__annotations__={"it": annotation}))["it"]
+    return re.sub(r"^Optional\[(.*)\]$", r"\1 | None", inspect.formatannotation(bare))
