@@ -67,16 +67,19 @@ class AutomationRuns(Turns):
             try:
                 return self._take(self._order(task, latest), launch)
             except HermesError as error:
-                if isinstance(error, Busy) or self.host.log.find(launch.run_id):
+                is_heard = isinstance(error, Busy) or launch.terms.queued  # a fleet asks elsewhere
+                if is_heard or self.host.log.find(launch.run_id):
                     raise
                 return self._failed(task, launch, str(error))
 
-        return self._entered(task.subject, launch.run_id, work)
+        return self._entered(task.subject, launch.run_id, work, Journal.append)
 
     def go_on(self, run: Run, launch: Launch) -> Run:
         assert run.subject
         order = self._guarded(order_to_go_on(self.host, run, launch.decision), run.subject)
-        return self._entered(run.subject, run.id, lambda latest: self._take(order, launch))
+        return self._entered(
+            run.subject, run.id, lambda _: self._take(order, launch), Journal.rewrite
+        )
 
     def describe(self, run: Run) -> Description:
         return Description({"automation": run.subject or ""})
@@ -134,7 +137,13 @@ class AutomationRuns(Turns):
             for run in self.host.log.newest(None, 1, status=status, kind=KIND, subject=subject):
                 raise Busy(f"run {run.id} of '{subject}' is still {status}")
 
-    def _entered(self, subject: str, run_id: str, work: Callable[[list[Entry]], Run]) -> Run:
+    def _entered(
+        self,
+        subject: str,
+        run_id: str,
+        work: Callable[[list[Entry]], Run],
+        enter: Callable[[Journal, Run], None],
+    ) -> Run:
         """Work alone, and keep the journal. A journal that cannot be written costs no run."""
         journal, log = Journal(self.host, subject), self.host.log
         self.host.prepare_home()
@@ -150,10 +159,10 @@ class AutomationRuns(Turns):
                 run = work(latest)
             except KeyboardInterrupt:
                 with suppress(HermesError):
-                    journal.enter(log.get(run_id))
+                    journal.rewrite(log.get(run_id))
                 raise
             try:
-                journal.enter(run)
+                enter(journal, run)
             except HermesError as error:
                 return replace(run, warnings=(*run.warnings, f"the journal lacks it: {error}"))
         return run

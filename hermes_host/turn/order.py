@@ -93,7 +93,7 @@ def make_order(
 
 def order_to_go_on(host: Host, run: Run, decision: Decision | None) -> Order:
     """Take up a run as it began, but under its employee's permissions of today."""
-    is_unfinished = run.interrupted or run.ran_out or run.status == "failed"
+    is_unfinished = run.interrupted or run.ran_out or (run.status == "failed" and run.prompt)
     if not (run.pause if decision else is_unfinished):
         raise InvalidInput(f"run {run.id} cannot go on: it is {run.status}, as {run.reason}")
     began = run.goal, run.model, run.workspace, run.resumes
