@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from hermes_hookspecs import InvalidInput
+from hermes_hookspecs import HermesError, InvalidInput
 from hermes_hookspecs.support.files import write_atomically
 from hermes_hookspecs.support.text import read_text
 
@@ -117,9 +117,14 @@ def set_config_key(path: Path, key: str, value: object) -> None:
 
     document = tomlkit.parse(read_text(path, MAX_FILE_BYTES) if path.exists() else "")
     document[next((written for written in document if written.lower() == key), key)] = value
-    write_atomically(path, document.as_string().encode())
+    try:
+        write_atomically(path, document.as_string().encode())
+    except OSError as error:
+        raise HermesError(f"cannot write {path}: {error.strerror}") from error
 
 
 def load_config(path: Path) -> Config:
     """Read the file. Without one, every setting has its default."""
-    return validate(Config, read_toml(path), path) if path.exists() else Config.model_construct()
+    if not (path.exists() or path.is_symlink()):  # a link that leads nowhere is an error
+        return Config.model_construct()
+    return validate(Config, read_toml(path), path)
