@@ -161,6 +161,8 @@ def _ledger(host: Host) -> Report:
 
 
 def _automations(host: Host) -> Report:
+    if not (host.home / "automations").exists():
+        return
     found, activations = host.automations.all(), host.automations.activations()
     for each in found:
         if each.error:

@@ -7,7 +7,7 @@ import os
 import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zlib import crc32
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 KIND = "automation"
 MAX_CATCH_UP = 1_000  # runs that were made on other machines
 
+_TAIL_BYTES = 64_000  # all that most runs read, however long the journal is
 _ENTRY = re.compile(
     rb"^## Run ([0-9a-f]+) [^\r\n]*(?:\r?\n|\Z)"
     rb"(?:\r?\n(?:    (?:receipts|reason|model's words): .*\n?)+)?",
@@ -47,19 +48,27 @@ class Journal:
 
     def catch_up(self, latest: Sequence[Entry]) -> None:
         """Enter what was killed, decided, forgotten or run elsewhere since the last entry."""
+        with self._opened(_TAIL_BYTES) as page:
+            is_current = all(page.has(each) for each in latest)
+        if is_current and not self._revisions.get(self._subject):
+            return
         with self._opened() as page:
             if len(latest) > 1 and not any(page.find(each) for each in latest):
                 latest = self.latest(MAX_CATCH_UP)
             found = [page.find(each) for each in latest]
             missing = next((place for place, old in enumerate(found) if old), len(found))
             for entry, old in zip(latest, found, strict=True):
-                if old and old[0].splitlines()[0] != entry.heading.encode():
+                if old and not page.has(entry):
                     page.put(entry)
             page.add(latest[:missing][::-1])
             self._revise(page)
 
-    def enter(self, run: Run) -> None:
-        """Give the run its one entry, in the place of any that it had."""
+    def append(self, run: Run) -> None:
+        with self._opened(_TAIL_BYTES) as page:
+            page.add([Entry.of(run)])
+
+    def rewrite(self, run: Run) -> None:
+        """Give a run that went on its one entry, in the place of any that it had."""
         with self._opened() as page:
             page.put(Entry.of(run))
 
@@ -82,12 +91,12 @@ class Journal:
             page.content = _ENTRY.sub(revised, page.content)
 
     @contextmanager
-    def _opened(self) -> Iterator[_Page]:
+    def _opened(self, tail: int | None = None) -> Iterator[_Page]:
         try:
             folder = os.open(self.path.parent, os.O_RDONLY | os.O_DIRECTORY)
             try:
                 fcntl.flock(folder, fcntl.LOCK_EX)
-                yield (page := _Page(self.path))
+                yield (page := _Page(self.path, tail))
                 page.save()
             finally:
                 os.close(folder)
@@ -96,19 +105,26 @@ class Journal:
 
 
 class _Page:
-    """The file as bytes, so that notes in any encoding stay as they are."""
+    """The file as bytes, so that notes in any encoding stay as they are.
 
-    def __init__(self, path: Path) -> None:
+    With `tail` it holds only so many of the last bytes, and may only be added to.
+    """
+
+    def __init__(self, path: Path, tail: int | None) -> None:
         # A link that came with someone else's folder could lead a model's words into any file.
         if path.is_symlink() or (path.exists() and not path.is_file()):
             raise HermesError(f"cannot write {path}: it is a link, or no plain file")
-        stored = path.read_bytes() if path.exists() else b""
-        if stored.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        head = stored = b""
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            head = file.read(4096)
+            file.seek(max(0, file.seek(0, os.SEEK_END) - tail) if tail else 0)
+            stored = file.read()
+        if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
             raise HermesError(f"cannot write {path}: it is UTF-16; save it as UTF-8")
         self._path = path
         self._mark = BOM_UTF8 * stored.startswith(BOM_UTF8)
         self._stored = self.content = stored.removeprefix(BOM_UTF8)
-        self._newline = b"\r\n" if b"\r\n" in stored[:4096] else b"\n"
+        self._newline = b"\r\n" if b"\r\n" in head else b"\n"
 
     def spelled(self, text: str) -> bytes:
         return text.encode().replace(b"\n", self._newline)
@@ -117,6 +133,10 @@ class _Page:
         start = self.content.rfind(f"\n## Run {entry.run} ".encode()) + 1  # else the first line
         found = _ENTRY.match(self.content, start)
         return found if found and found[1] == entry.run.encode() else None
+
+    def has(self, entry: Entry) -> bool:
+        """Say whether the run is entered, with the status that it has now."""
+        return (old := self.find(entry)) is not None and old[0].startswith(entry.heading.encode())
 
     def put(self, entry: Entry) -> None:
         if old := self.find(entry):

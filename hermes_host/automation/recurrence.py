@@ -127,8 +127,9 @@ def _parts(text: str) -> dict[str, str]:
         raise InvalidInput("it has no FREQ")
     if "COUNT" in parts and "UNTIL" in parts:
         raise InvalidInput("it has both COUNT and UNTIL")
-    if "BYSETPOS" in parts and parts["FREQ"] in _PERIODS:
-        raise InvalidInput("Hermes reads BYSETPOS only with FREQ=MONTHLY or YEARLY")
+    # With a short period, dateutil could search for minutes for a time that never comes.
+    if parts["FREQ"] in _PERIODS and ("BYSETPOS" in parts or "-" in parts.get("BYMONTHDAY", "")):
+        raise InvalidInput("BYSETPOS, or a BYMONTHDAY below 0, needs FREQ=MONTHLY or YEARLY")
     return parts
 
 

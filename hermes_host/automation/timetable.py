@@ -59,6 +59,8 @@ class Timetable:
         minute, hour, day, month, weekday = self._fields
         if "L" in day.upper() or any(isinstance(each, tuple) for each in self._parsed.weekdays):
             day = weekday = "*"
+        elif "/" in weekday:  # dialects differ on whether a step reaches 7
+            weekday = ",".join(sorted(map(str, self._parsed.weekdays)))
         return " ".join([minute, hour, day, month, weekday])
 
     def next_after(self, moment: datetime) -> datetime | None:

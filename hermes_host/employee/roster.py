@@ -65,9 +65,9 @@ class Employees:
         text = os.fspath(reference)
         if text.lower().endswith(".toml") or Path(text).name != text:
             return load_employee(Path(text).expanduser().absolute())
-        files = self._files()
+        files = self._files(f"{text.lower()}.toml")
         if text.lower() not in files:
-            hint = suggestion(text, files)
+            hint = suggestion(text, self._files())
             raise InvalidInput(f"there is no employee '{text}' in {self.folder}{hint}")
         return _load_one(files[text.lower()])
 
@@ -163,10 +163,11 @@ class Employees:
 
         return lent_tools(self._host, self.get(reference))
 
-    def _files(self) -> dict[str, list[Path]]:
+    def _files(self, ending: str = ".toml") -> dict[str, list[Path]]:
         files: dict[str, list[Path]] = {}
-        for entry in sorted(os.listdir(self.folder)) if self.folder.is_dir() else ():
-            if entry.lower().endswith(".toml") and not entry.startswith("."):
+        entries = os.listdir(self.folder) if self.folder.is_dir() else ()
+        for entry in sorted(each for each in entries if each.lower().endswith(ending)):
+            if not entry.startswith("."):
                 files.setdefault(entry[:-5].lower(), []).append(self.folder / entry)
         return {"reviewer": [_HERE / "reviewer.toml"]} | files
 

@@ -79,6 +79,7 @@ def test_a_wrong_rule_is_refused_with_its_cause(rule, cause):
         ("0 9 * * 1", "Europe/Berlin", "0 9 * * 1", 1),
         ("@hourly", "UTC", "0 * * * *", 24),
         ("@hourly", "Europe/Berlin", "0 * * * *", 25),
+        ("0 9 * * 3/2", "UTC", "0 9 * * 3,5,7", 1),
         ("0 9 LW * *", "UTC", "0 9 * * *", 1),
         ("FREQ=WEEKLY;BYHOUR=9;BYMINUTE=0;BYDAY=SU,MO,TU,WE,TH,FR,SA", "UTC", "0 9 * * *", 1),
         ("FREQ=WEEKLY;BYHOUR=9,17;BYDAY=MO,FR", "UTC", "0 9,17 * * 1,5", 2),
