@@ -5,7 +5,7 @@ import pytest
 
 from hermes_hookspecs.testing.model import ScriptedModel
 
-BUILT_IN_PROVIDERS = ("anthropic", "openai", "openai-responses", "openrouter", "ollama")
+BUILT_IN_PROVIDERS = ("anthropic", "openai", "openai-responses", "openrouter", "ollama", "llamacpp")
 
 
 @pytest.fixture
@@ -17,15 +17,12 @@ def bytecode(hermes, monkeypatch):
 
 @pytest.fixture
 def model(hermes, bytecode, monkeypatch):
-    """A cycling model that stands in for every provider. Any other request meets a dead proxy."""
+    """A cycling model that stands in for every provider. Other machines lie behind a dead proxy."""
     with ScriptedModel(cycle=True) as scripted, socket.socket() as deaf:
-        # NO_PROXY can single out a port only after a name.
-        url = scripted.url.replace("127.0.0.1", "localhost")
-        providers = {name: {"base_url": url} for name in BUILT_IN_PROVIDERS}
-        providers["local"] = {"kind": "openai", "base_url": url}
+        providers = {name: {"base_url": scripted.url} for name in BUILT_IN_PROVIDERS}
+        providers["local"] = {"kind": "openai", "base_url": scripted.url}
         hermes.configure(model="local/scripted", providers=providers)
         deaf.bind(("127.0.0.1", 0))
         for scheme in ("http", "https"):
             monkeypatch.setenv(f"{scheme}_proxy", f"http://127.0.0.1:{deaf.getsockname()[1]}")
-        monkeypatch.setenv("no_proxy", url.split("/")[2])
         yield scripted

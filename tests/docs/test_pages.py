@@ -22,7 +22,7 @@ change the environment of the tests; test_tutorial.py runs them in one of its ow
 
 The workspace holds README.md, app.py and examples/, and ~/.claude/projects holds one session.
 Every provider that comes with Hermes, and `local`, leads to one scripted model, which lists the
-workspace and then answers. Any other request meets a dead proxy.
+workspace and then answers. A request to another machine meets a dead proxy.
 """
 
 import json

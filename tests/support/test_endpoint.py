@@ -42,6 +42,14 @@ def test_the_usual_variables_serve_only_the_table_of_the_same_name(monkeypatch):
         endpoint("bare")
 
 
+def test_only_a_named_key_crosses_a_network_in_the_clear(monkeypatch):
+    monkeypatch.setenv("ACME_API_KEY", "usual")
+    monkeypatch.setenv("ACME_BASE_URL", "http://box.invalid:8080/v1")
+    assert endpoint().key == ""
+    assert endpoint(api_key_env="ACME_API_KEY").key == "usual"
+    assert endpoint(base_url="http://0.0.0.0:1/v1").key == "usual"
+
+
 def test_the_table_outranks_the_address_variable(monkeypatch):
     monkeypatch.setenv("ACME_BASE_URL", USUAL)
     assert endpoint(base_url=LOCAL).base_url == LOCAL
@@ -76,6 +84,7 @@ def test_a_wrong_variable_is_named_and_not_echoed(monkeypatch, variable, value):
         {"base_url": "http://me:hush@127.0.0.1/v1"},
         {"base_url": "http://127.0.0.1/v1?key=hush"},
         {"base_url": "hush:8080/v1"},
+        {"base_url": "http://hush.invalid\\.localhost/v1"},
         {"base_url": "http://127.0.0.1:hush/v1"},
         {"body": {"messages": "hush"}},
         {"body": {"max_tokens": "hush"}},

@@ -106,10 +106,10 @@ def test_netrc_does_not_replace_the_key(model, tmp_path):
     assert model.requests[0].headers["authorization"] == f"Bearer {KEY}"
 
 
-def test_a_direct_client_passes_the_proxy_by(model, monkeypatch):
+def test_a_request_to_this_machine_passes_the_proxy_by(model, monkeypatch):
     with ScriptedModel() as proxy:
         monkeypatch.setenv("HTTP_PROXY", proxy.url)
-        assert b"message_stop" in post(model.reply("hi"), Client({}, direct=True))
+        assert b"message_stop" in post(model.reply("hi"))
         assert proxy.connections == 0
 
 

@@ -5,17 +5,27 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
-from urllib.parse import urlsplit
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from hermes_hookspecs import Unavailable
 
-from .keys import key_in, variable_name
+from .keys import exposes_keys, is_web_address, key_in, variable_name
 
 LIMIT_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _OWN_FIELDS = {"model", "messages", "input", "system", "instructions", "tools", "stream"}
+
+
+def _address(url: str) -> str:
+    """Validate an address. No message repeats any of it."""
+    if re.search(r"^[^/]*(//[^/]*)?@|[?#]", url):
+        raise ValueError(
+            "cannot hold credentials or a query; put the key in a variable and set api_key_env"
+        )
+    if not is_web_address(url):
+        raise ValueError("must be an http or https address, such as http://127.0.0.1:8080/v1")
+    return url
 
 
 class ProviderSettings(BaseModel):
@@ -24,27 +34,15 @@ class ProviderSettings(BaseModel):
     # A wrong value may be a key, pasted in the wrong place.
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
-    base_url: str | None = Field(
+    base_url: Annotated[str, AfterValidator(_address)] | None = Field(
         default=None, description="The service's address, such as http://127.0.0.1:8080/v1."
     )
-    api_key_env: str | None = Field(
+    api_key_env: Annotated[str, AfterValidator(variable_name)] | None = Field(
         default=None, description="The name of the environment variable that holds the key."
     )
     body: dict[str, Any] = Field(
         default={}, description="Fields added to each request, such as temperature or thinking."
     )
-
-    @field_validator("base_url")
-    @classmethod
-    def _check_base_url(cls, url: str | None) -> str | None:
-        if url is not None and (fault := _address_fault(url)):
-            raise ValueError(fault)
-        return url
-
-    @field_validator("api_key_env")
-    @classmethod
-    def _check_api_key_env(cls, name: str | None) -> str | None:
-        return None if name is None else variable_name(name)
 
     @field_validator("body")
     @classmethod
@@ -89,7 +87,7 @@ class Service:
         """Settle the address and key of the table `name`, or raise `Unavailable`.
 
         Only the table with the service's own name gets the usual variables, so that the usual key
-        never goes to another table's address unasked.
+        never goes to another table's address unasked. Nor does it cross a network in the clear.
         """
         own = name == self.name
         if not (own or settings.base_url or settings.api_key_env):
@@ -97,26 +95,14 @@ class Service:
         url, source = settings.base_url, f"base_url under [providers.{name}]"
         if not url and own and (url := os.environ.get(self.base_url_env, "").strip()):
             source = self.base_url_env
-            if fault := _address_fault(url):
-                raise Unavailable(f"{source} {fault}")
+            try:
+                _address(url)
+            except ValueError as fault:
+                raise Unavailable(f"{source} {fault}") from None
         url = (url or self.base_url).rstrip("/").removesuffix(self.suffix) + self.suffix
 
-        key_env = settings.api_key_env or (self.key_env if own else "")
+        key_env = settings.api_key_env or (self.key_env if own and not exposes_keys(url) else "")
         key = key_in(key_env)
         if not key and key_env and (settings.api_key_env or url == self.base_url):
             raise Unavailable(f"set {key_env}")
         return Endpoint(name, url, source, key_env, key, settings.body, self.context)
-
-
-def _address_fault(url: str) -> str:
-    """Say what is wrong with an address, without repeating any of it."""
-    if re.search(r"^[^/]*(//[^/]*)?@|[?#]", url):
-        return "cannot hold credentials or a query; put the key in a variable and set api_key_env"
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if valid and url.isprintable() and " " not in url:
-        return ""
-    return "must be an http or https address, such as http://127.0.0.1:8080/v1"

@@ -12,9 +12,11 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from hermes_hookspecs import BrokenStream, HermesError, Unreachable
 
+from .keys import is_loopback
 from .text import excerpt, well_formed
 
 if TYPE_CHECKING:
@@ -140,13 +142,12 @@ class Client:
     """Sends requests with the same headers over a kept connection. No error shows `secret`.
 
     Redirects are errors: following one could turn a POST into a GET, or carry the secret elsewhere.
-    A `direct` client uses no proxy, which could read the secret in plain http.
+    What is meant for this machine stays on it, whatever proxy is set.
     """
 
-    def __init__(self, headers: Mapping[str, str], secret: str = "", direct: bool = False) -> None:
+    def __init__(self, headers: Mapping[str, str], secret: str = "") -> None:
         self._headers = {"user-agent": "hermes-host", **headers}
         self._secret = secret
-        self._direct = direct
 
     @contextmanager
     def open(
@@ -205,7 +206,7 @@ class Client:
             # leaves out what the session would add: redirects, cookies and ~/.netrc.
             request = requests.Request(method, url, headers, data=data).prepare()
             options = self._session.merge_environment_settings(url, {}, True, None, None)
-            if self._direct:
+            if is_loopback(urlsplit(url).hostname):
                 options["proxies"] = {}
             response = self._session.get_adapter(url).send(request, timeout=timeout, **options)
         except requests.ReadTimeout:

@@ -2,12 +2,31 @@
 
 import os
 import re
+from contextlib import suppress
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 from hermes_hookspecs import Unavailable
 
 # The key's own text must follow, so that code and prose that mention the header stay visible.
 PRIVATE_KEY = re.compile(rb"(?s)BEGIN [A-Z0-9 ]*PRIVATE KEY.{0,220}?[\w+/]{60}")
+_SECRET_NAME = re.compile(
+    r"""
+      (?! .* \. (example|sample|template|dist) $ ) ( \.env ([._-].*)? | .+\.env | \.envrc )
+    | .* \. (pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|keytab|tfvars|tfstate(\.backup)?)
+    | id_(rsa|dsa|ecdsa|ed25519) (?! .*\.pub$ ) .*
+    | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|git-credentials|vault-token|dev\.vars)
+    | \.?(credentials|secrets?) \. (json|ya?ml|toml|ini) | \.credentials | \.secrets?
+    | (client_secret|service[-_]account) .* \.json | (auth|oauth_creds)\.json | kubeconfig
+    | \.(git|ssh|gnupg|aws|azure|kube|hermes)
+    """,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+
+
+def is_secret_name(name: str) -> bool:
+    """Say whether a file or folder with this name is likely to hold keys."""
+    return bool(_SECRET_NAME.fullmatch(name))
 
 
 def variable_name(name: str) -> str:
@@ -32,6 +51,22 @@ def key_in(variable: str) -> str:
 def is_loopback(host: str | None) -> bool:
     """Say whether plain http to this host stays on this machine."""
     try:
-        return ip_address(host or "").is_loopback
+        address = ip_address(host or "")
     except ValueError:
         return host == "localhost"
+    return address.is_loopback or address.is_unspecified  # servers print 0.0.0.0 as their address
+
+
+def exposes_keys(url: str) -> bool:
+    """Say whether a request to this address crosses a network in the clear."""
+    parts = urlsplit(url)
+    return parts.scheme == "http" and not is_loopback(parts.hostname)
+
+
+def is_web_address(url: str) -> bool:
+    """Say whether this is an http or https address that every parser reads alike."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return url.isprintable() and not re.search(r"[ \\]", url)
+    return False

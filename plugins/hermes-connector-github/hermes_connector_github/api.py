@@ -58,7 +58,7 @@ class Api:
             "x-github-api-version": API_VERSION,
         }
         self.base_url = base_url
-        self._client = Client(headers, token, direct=base_url.startswith("http:"))
+        self._client = Client(headers, token)
         self._advice = {
             401: f"; check {token_env}",
             403: f"; the token in {token_env} may lack a permission",

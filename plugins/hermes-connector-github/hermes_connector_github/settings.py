@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from hermes_hookspecs import Unavailable
-from hermes_hookspecs.support.keys import is_loopback, key_in, variable_name
+from hermes_hookspecs.support.keys import exposes_keys, key_in, variable_name
 
 GITHUB_API = "https://api.github.com"
 REPOSITORY = re.compile(r"\w[\w.-]*/(?!\.\.?\Z)[\w.-]+", re.ASCII)
@@ -54,6 +54,6 @@ class Settings(BaseModel):
             raise ValueError("has no valid port")
         if parts.hostname in ("github.com", "www.github.com"):
             raise ValueError(f"must be the API's address, {GITHUB_API}")
-        if parts.scheme == "http" and not is_loopback(parts.hostname):
+        if exposes_keys(url):
             raise ValueError("must be https, since http would expose the token on the network")
         return url.rstrip("/")

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -11,7 +10,13 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from hermes_hookspecs import InvalidInput, Unavailable
-from hermes_hookspecs.support.keys import is_loopback, key_in, variable_name
+from hermes_hookspecs.support.keys import (
+    exposes_keys,
+    is_loopback,
+    is_web_address,
+    key_in,
+    variable_name,
+)
 
 
 @dataclass(frozen=True)
@@ -77,12 +82,9 @@ class Settings(BaseModel):
     def _check_url(cls, url: str) -> str:
         if re.search(r"//[^/]*@|[?&][^=&]*(key|token|secret|password)=", url, re.I):
             raise ValueError("cannot hold a key; put it in a variable and set token_env")
-        with suppress(ValueError):
-            parts = urlsplit(url)
-            is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-            if is_web and url.isprintable() and not re.search(r"[ \\]", url):
-                return url
-        raise ValueError("must be an http or https address, such as https://example.com/mcp")
+        if not is_web_address(url):
+            raise ValueError("must be an http or https address, such as https://example.com/mcp")
+        return url
 
     def target(self, name: str) -> Program | Address:
         """Settle what the table `name` connects to, or say what is missing. Starts nothing."""
@@ -109,16 +111,14 @@ class Settings(BaseModel):
         return Program([found, *arguments], directory, variables | {"PATH": path})
 
     def _address(self, url: str, table: str) -> Address:
-        parts = urlsplit(url)
-        is_local = is_loopback(parts.hostname)
-        if (self.token_env or self.headers_env) and parts.scheme == "http" and not is_local:
+        if (self.token_env or self.headers_env) and exposes_keys(url):
             raise InvalidInput(
                 f"a key goes over http only to this machine; use https under {table}"
             )
         headers = {header: _header_value(name) for header, name in self.headers_env.items()}
         if self.token_env:
             headers["Authorization"] = f"Bearer {_header_value(self.token_env)}"
-        return Address(url, is_local, headers)
+        return Address(url, is_loopback(urlsplit(url).hostname), headers)
 
 
 def _value(variable: str) -> str:

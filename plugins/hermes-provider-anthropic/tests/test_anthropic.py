@@ -15,7 +15,6 @@ CACHED = {"cache_control": {"type": "ephemeral"}}
 def _no_keys(monkeypatch):
     for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("no_proxy", "*")
 
 
 @pytest.fixture
