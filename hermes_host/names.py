@@ -4,6 +4,8 @@ import re
 
 from hermes_hookspecs import InvalidInput
 
+MODEL_EXAMPLES = "anthropic/claude-sonnet-4-6, openai/gpt-5.4 or ollama/qwen3"
+
 
 def plain_name(text: str) -> str:
     """Return the name in lower case, or raise `InvalidInput`."""
@@ -18,5 +20,5 @@ def split_model(name: str) -> tuple[str, str]:
     """Return the provider and its own name for the model, or raise `InvalidInput`."""
     provider, _, model = name.strip().partition("/")
     if not provider or not model:
-        raise InvalidInput(f"write the model as PROVIDER/MODEL, such as ollama/{provider or model}")
+        raise InvalidInput(f"write the model as PROVIDER/MODEL, such as {MODEL_EXAMPLES}")
     return provider.lower(), model

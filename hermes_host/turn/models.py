@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from hermes_hookspecs import HermesError, Provider, Reply, Request
+from hermes_hookspecs import HermesError, Provider, Reply, Request, Unavailable
 from hermes_hookspecs.support.text import well_formed
 
-from ..names import split_model
+from ..names import MODEL_EXAMPLES, split_model
 from ..plugins.plugin import PROVIDER, BrokenPlugin, Plugin
+from ..spelling import suggestion
 from .prices import Facts, look_up
 
 if TYPE_CHECKING:
@@ -56,6 +57,10 @@ def preferences(host: Host, employee: Employee | None, asked: str | None = None)
 def open_model(host: Host, name: str) -> tuple[Plugin, Provider]:
     """Return its provider, or raise a `HermesError` that says what is missing. No call is made."""
     provider, _ = split_model(name)
+    known = {p.name for p in host.registry.plugins if p.kind is PROVIDER} | {*host.config.providers}
+    if provider not in known:
+        fix = "to add a server, set kind and base_url under [providers.NAME] in config.toml"
+        raise Unavailable(f"there is no provider '{provider}' ({fix}){suggestion(provider, known)}")
     plugin = host.registry.select(PROVIDER, provider)
     return plugin, host.registry.supply(PROVIDER, plugin, provider)
 
@@ -96,7 +101,6 @@ def first_model(host: Host, models: Iterator[Model], reasons: Sequence[str]) -> 
 
 def how_to_choose(host: Host) -> str:
     return (
-        "no model is chosen. Pass --model PROVIDER/MODEL, such as ollama/qwen3 or, with "
-        "ANTHROPIC_API_KEY set, anthropic/claude-sonnet-4-6.\n"
+        f"no model is chosen. Pass --model PROVIDER/MODEL, such as {MODEL_EXAMPLES}.\n"
         f'To keep the choice, put model = "PROVIDER/MODEL" in {host.config_path}'
     )

@@ -20,6 +20,7 @@ from hermes_hookspecs import (
     Unreachable,
     Usage,
 )
+from hermes_hookspecs.support.streaming import count_of
 from hermes_hookspecs.testing.model import ScriptedModel
 from hermes_provider_openai import openai, openai_responses
 
@@ -172,6 +173,12 @@ def test_a_malformed_event_is_an_expected_failure(model, provider, events):
     model.events(*events)
     with pytest.raises(HermesError, match="malformed event"):
         ask(provider)
+
+
+@pytest.mark.parametrize("count", [True, -1, 1.5, 10**400])
+def test_a_count_that_could_not_be_priced_is_malformed(count):
+    with pytest.raises(TypeError):
+        count_of({"tokens": count}, "tokens")
 
 
 def test_an_answer_that_is_no_stream_points_at_the_address(model, provider):

@@ -104,7 +104,7 @@ class StreamingProvider:
         for data in filter(str.strip, sse.events(response.chunks())):
             if data.strip() == "[DONE]":
                 return
-            event = json.loads(data)
+            event = json.loads(data, parse_constant=lambda _: None)  # NaN could not be sent back
             subject = event["response"] if event.get("type") == "response.failed" else event
             if subject.get("error") or event.get("type") in ("error", "response.failed"):
                 raise self._failure_in_stream(Complaint.of(subject))
@@ -145,7 +145,7 @@ def text_of(value: object) -> str:
 def count_of(fields: Json | None, name: str) -> int:
     """Check a field of an event that holds a count or nothing."""
     value = (fields or {}).get(name) or 0
-    if not isinstance(value, int) or value < 0:
+    if type(value) is not int or not 0 <= value < 2**40:
         raise TypeError("not a count")
     return value
 

@@ -44,3 +44,4 @@ openrouter = Plugin(
 ollama = Plugin(
     Service("ollama", "http://127.0.0.1:11434/v1", suffix="/v1", context=4096), chat("max_tokens")
 )
+llamacpp = Plugin(Service("llamacpp", "http://127.0.0.1:8080/v1", suffix="/v1"), chat("max_tokens"))

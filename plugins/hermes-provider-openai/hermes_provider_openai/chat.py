@@ -45,8 +45,10 @@ def _message(message: Message) -> Json:
         return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
     wire: Json = {"role": message.role, "content": message.text or None}
     if message.calls:
+        extras = iter(native(message, "extras") or ())
         wire["tool_calls"] = [
             {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
+            | next(extras, {})
             for c in message.calls
         ]
     return wire | dict(native(message, "reasoning") or {})
@@ -57,6 +59,7 @@ class _Call:
     id: str = ""
     name: str = ""
     arguments: list[str] = field(default_factory=list)
+    extra: Json = field(default_factory=dict)
 
 
 def _read(events: Iterator[Json]) -> Iterator[str | Reply]:
@@ -71,9 +74,10 @@ def _read(events: Iterator[Json]) -> Iterator[str | Reply]:
     if reason in ("", "error"):
         return
     refused = any(delta.get("refusal") for delta in deltas)
-    message = Message(
-        "assistant", "".join(map(_text, deltas)), _calls(deltas), native=_reasoning(deltas)
-    )
+    merged = _merged_calls(deltas)
+    calls = tuple(ToolCall(call.id, call.name, "".join(call.arguments)) for call in merged)
+    kept = {"reasoning": _reasoning(deltas), "extras": [call.extra for call in merged]}
+    message = Message("assistant", "".join(map(_text, deltas)), calls, native=kept)
     stop = "refused" if refused else _STOPS.get(reason, "cut")
     yield Reply(message, stop, usage_of(usage, "prompt_tokens", "completion_tokens"))
 
@@ -82,7 +86,7 @@ def _text(delta: Json) -> str:
     return text_of(delta.get("content")) + text_of(delta.get("refusal"))
 
 
-def _calls(deltas: list[Json]) -> tuple[ToolCall, ...]:
+def _merged_calls(deltas: list[Json]) -> list[_Call]:
     calls: list[_Call] = []
     latest: dict[int | None, _Call] = {}
     for part in (part for delta in deltas for part in delta.get("tool_calls") or []):
@@ -96,7 +100,9 @@ def _calls(deltas: list[Json]) -> tuple[ToolCall, ...]:
             calls.append(call)
         call.id, call.name = call.id or call_id, call.name or name
         call.arguments.append(text_of(function.get("arguments")))
-    return tuple(ToolCall(call.id, call.name, "".join(call.arguments)) for call in calls)
+        if signed := part.get("extra_content"):  # Gemini refuses a call that comes back without it
+            call.extra = {"extra_content": signed}
+    return calls
 
 
 def _reasoning(deltas: list[Json]) -> Json:
@@ -106,7 +112,7 @@ def _reasoning(deltas: list[Json]) -> Json:
         "reasoning_content": "".join(text_of(delta.get("reasoning_content")) for delta in deltas),
         "reasoning_details": list(_joined_details(parts)),
     }
-    return {"reasoning": {name: value for name, value in fields.items() if value}}
+    return {name: value for name, value in fields.items() if value}
 
 
 def _joined_details(parts: list[Json]) -> Iterator[Json]:

@@ -16,12 +16,14 @@ def function_of(tool: Tool) -> Json:
 
 def usage_of(usage: Json | None, input_field: str, output_field: str) -> Usage | None:
     """Read the counts. Cached tokens are already part of the input."""
-    if not usage or not count_of(usage, input_field):  # some servers send zeros for "unknown"
+    read = count_of(usage, input_field)
+    if not usage or not read:  # some servers send zeros for "unknown"
         return None
     details = usage.get(f"{input_field}_details")
     return Usage(
-        count_of(usage, input_field),
-        count_of(usage, output_field),
+        read,
+        # Gemini and xAI charge for thinking, and count it only in the total.
+        max(count_of(usage, output_field), count_of(usage, "total_tokens") - read),
         count_of(details, "cached_tokens"),
         count_of(details, "cache_write_tokens"),
     )

@@ -4,7 +4,7 @@ import pytest
 
 from hermes_hookspecs import BrokenStream, Message, Request, Tool, ToolCall, Unavailable, Usage
 from hermes_hookspecs.testing.model import ScriptedModel
-from hermes_provider_openai import ollama, openai, openai_responses, openrouter
+from hermes_provider_openai import llamacpp, ollama, openai, openai_responses, openrouter
 
 GOAL = Message("user", "go")
 READ = Tool("read", "Reads.", {"type": "object"}, "read", run=print)
@@ -21,7 +21,6 @@ RESUMED = [
 def _no_keys(monkeypatch):
     for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENROUTER_API_KEY"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("no_proxy", "*")
 
 
 @pytest.fixture
@@ -69,7 +68,8 @@ def test_a_hosted_service_needs_only_its_usual_key(monkeypatch, plugin, name, va
     assert make(plugin, name).base_url == url
 
 
-def test_ollama_needs_nothing():
+def test_local_servers_need_nothing():
+    assert make(llamacpp, "llamacpp").base_url == "http://127.0.0.1:8080/v1"
     assert make(ollama, "ollama").base_url == "http://127.0.0.1:11434/v1"
 
 
@@ -127,6 +127,23 @@ def test_chat_merges_interleaved_calls_by_index_and_names_those_without_an_id(mo
     first, second = ask(openai, model.events(*parts, chunk("stop"))).message.calls
     assert (first.name, first.arguments, second.name) == ("a", "{}", "b")
     assert len({first.id, second.id, ""}) == 3
+
+
+def test_chat_hands_a_call_s_signature_back(model):
+    signed = {"google": {"thought_signature": "c2ln"}}
+    parts = [{"id": n, "function": {"name": "read", "arguments": "{}"}} for n in "ab"]
+    parts[0]["extra_content"] = signed
+    body = go_on(openai, model.events(chunk("tool_calls", tool_calls=parts)))
+    assert [call.get("extra_content") for call in body["messages"][2]["tool_calls"]] == [
+        signed,
+        None,
+    ]
+
+
+def test_thinking_that_is_counted_only_in_the_total_is_output(model):
+    usage = {"prompt_tokens": 30, "completion_tokens": 9, "total_tokens": 130}
+    reply = ask(openai, model.events(chunk("stop", content="hi"), {"usage": usage}))
+    assert reply.usage == Usage(30, 100)
 
 
 def test_chat_tells_apart_calls_that_share_an_index(model):
