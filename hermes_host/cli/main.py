@@ -25,6 +25,15 @@ class Root(click.Group):
 
         return plugin_command(ctx, name)
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in BUILT_IN:
+            # A plugin is loaded before its arguments are parsed, and --home may be among them.
+            ahead = click.Command(None, params=self.params, add_help_option=False).make_context(
+                None, args[1:], resilient_parsing=True, ignore_unknown_options=True
+            )
+            ctx.params.update({name: value for name, value in ahead.params.items() if value})
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(_summaries().items()))

@@ -1,6 +1,9 @@
 """Finds installed plugins without importing any. `--help` runs this, so it stays light."""
 
+import os
+import re
 import site
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import find_spec
@@ -36,9 +39,13 @@ class Point(NamedTuple):
     distribution: IDistribution
 
     def about(self, field: str) -> str:
-        """Return a field of the metadata. It parses a file, so ask only if needed."""
+        """Return a one-line field of the metadata. It reads a file, so ask only if needed."""
+        # `distribution.metadata` imports a mail parser, which adds a fifth to `--help`.
         with suppress(OSError, ValueError):
-            return str(self.distribution.metadata.get(field) or "")
+            read = self.distribution.read_text
+            headers = (read("METADATA") or read("PKG-INFO") or "").partition("\n\n")[0]
+            if line := re.search(rf"(?mi)^{field}:(.*)", headers):
+                return line[1].strip()
         return ""
 
 
@@ -49,7 +56,8 @@ def installed() -> list[Point]:
         for folder in defaults.submodule_search_locations or ():
             site.addsitedir(folder)
     points: dict[object, Point] = {}
-    for distribution in distributions():
+    # A missing entry, such as Python's own zip, would be tried as an archive, and that is slow.
+    for distribution in distributions(path=[p for p in sys.path if os.path.exists(p or ".")]):
         try:
             ours = [each for each in distribution.entry_points if each.group.startswith(PREFIX)]
         except (OSError, TypeError, ValueError):

@@ -117,7 +117,8 @@ def test_help_loads_no_heavy_library(hermes):
     command = [sys.executable, "-X", "importtime", "-m", "hermes_host", "--help"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert not re.findall(
-        r"\| +(pluggy|platformdirs|pydantic|requests|hermes_hookspecs)\b", imports
+        r"\| +(pluggy|platformdirs|pydantic|requests|hermes_hookspecs|email\.parser|zipp)\b",
+        imports,
     )
 
 

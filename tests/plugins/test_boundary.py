@@ -7,6 +7,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
+from click.testing import CliRunner
 
 from hermes_hookspecs import (
     CallStarted,
@@ -20,6 +21,7 @@ from hermes_hookspecs import (
     ToolResult,
     hookimpl,
 )
+from hermes_host.cli.main import root
 
 WORKS = "hermes_connector = hookimpl(lambda: Connector())\n"
 BROKEN = {
@@ -90,6 +92,27 @@ def test_a_command_gets_the_host_and_its_crash_is_its_own(hermes, install):
     outcome = hermes.command("--home", "elsewhere", "where")
     assert (outcome.stdout, "(plugin-where) is broken" in outcome.stderr) == ("elsewhere\n", True)
     assert "has the command 'run' already" in hermes.host().plugins.show("command:run")[0].reason
+
+
+def test_a_command_is_loaded_from_the_home_that_follows_it(hermes, install):
+    source = """
+        import click
+        from hermes_host.terminal import reports
+
+        @click.command()
+        @click.option("-n")
+        @reports
+        def where(host, console, n):
+            click.echo(host.home.name)
+
+        hermes_command = hookimpl(lambda: where)
+    """
+    install("commands", "where", source)
+    hermes.configure(disabled_plugins=["command:where"])
+    assert CliRunner().invoke(root, "where -n 1 --home other --json").stdout == "other\n"
+    assert (
+        "is disabled" in CliRunner().invoke(root, f"--home other where --home={hermes.home}").stderr
+    )
 
 
 def test_a_plugin_that_prints_at_work_cannot_spoil_json(hermes, install):
