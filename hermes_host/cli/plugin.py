@@ -118,6 +118,8 @@ def install(
     installed = host.plugins.install(sources, editable=editable, wheels=wheels)
     say(f"Installed: {', '.join(installed)}")
     added = [each for each in host.plugins.all() if each.distribution in installed]
+    if not added:
+        say("No plugin is among them. The names of Hermes's own begin with hermes-.", "dim")
     _list(console, added)
     return any(each.status == "broken" for each in added)
 

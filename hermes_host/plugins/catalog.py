@@ -98,7 +98,10 @@ class Plugins:
         stale = name in entries and not self._find(name)  # uninstalled while it was disabled
         plugins = [] if stale else self._named(name)
         kept = [e for e in entries if e != name and not any(p.answers_to(e) for p in plugins)]
-        self._set_disabled(kept)
+        # An entry that goes may have stood for other plugins too, which stay off.
+        registry = self._host.registry
+        others = [p for p in registry.plugins if registry.is_disabled(p) and p not in plugins]
+        self._set_disabled(kept + [p.id for p in others if not any(map(p.answers_to, kept))])
         return [] if stale else self.show(name)
 
     def disable(self, name: str) -> list[Described]:
@@ -198,9 +201,7 @@ class Plugins:
         return settings
 
     def _find(self, name: str) -> list[Plugin]:
-        plugins = self._host.registry.plugins
-        name = name.lower()
-        return [p for p in plugins if p.name == name] or [p for p in plugins if p.answers_to(name)]
+        return [plugin for plugin in self._host.registry.plugins if plugin.answers_to(name)]
 
     def _named(self, name: str) -> list[Plugin]:
         if found := self._find(name):
@@ -225,4 +226,5 @@ class Plugins:
 def _written(annotation: Any) -> str:
     """Return a type as its author would write it, without the validators in it."""
     bare = get_type_hints(SimpleNamespace(__annotations__={"it": annotation}))["it"]
-    return re.sub(r"^Optional\[(.*)\]$", r"\1 | None", inspect.formatannotation(bare))
+    text = inspect.formatannotation(bare).replace("typing.", "")
+    return re.sub(r"^Optional\[(.*)\]$", r"\1 | None", text)

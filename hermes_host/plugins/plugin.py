@@ -85,10 +85,10 @@ class Plugin:
         return self.about("Name")
 
     def answers_to(self, name: str) -> bool:
-        """Say whether this is its id, or its distribution."""
+        """Say whether this is its id, its name or its distribution."""
         if ":" in name:
             return name.lower() == self.id
-        return same_distribution(name, self.distribution)
+        return name.lower() == self.name or same_distribution(name, self.distribution)
 
     def __str__(self) -> str:
         return f"{self.id} ({self.distribution})"

@@ -5,10 +5,11 @@ import pytest
 from hermes_hookspecs import InvalidInput
 
 WITH_SETTINGS = """
-    from pydantic import BaseModel, Field
+    from pydantic import BaseModel, Field, PositiveInt
 
     class Settings(BaseModel):
         project: str = Field(description="Its key.")
+        board: PositiveInt | None = None
         page_size: int = 50
         labels: dict[str, bool] = {"bug": True}
 
@@ -28,6 +29,7 @@ def test_show_prints_the_settings_with_their_defaults_as_toml(hermes, install):
     install("connectors", "jira", WITH_SETTINGS)
     shown = hermes.command("plugin", "show", "jira").stdout
     assert "# Its key. (str, required)" in shown
+    assert "# (int | None)\n# board =\n" in shown
     assert tomllib.loads(shown) == {
         "connectors": {"jira": {"page_size": 50, "labels": {"bug": True}}}
     }
@@ -56,6 +58,30 @@ def test_disabling_and_enabling_keep_the_rest_of_the_configuration(hermes):
     )
     assert hermes.command("plugin", "enable", "hermes-connector-workspace").exit_code == 0
     assert path.read_text().replace("disabled_plugins = []\n", "") == text
+
+
+@pytest.mark.parametrize("entry", ["Ollama", "provider:ollama", "hermes_provider_openai"])
+def test_every_name_of_a_plugin_disables_it_in_the_configuration(hermes, entry):
+    hermes.configure(disabled_plugins=[entry])
+    assert hermes.host().plugins.show("ollama")[0].status == "disabled"
+
+
+def test_enabling_one_plugin_leaves_the_rest_of_its_distribution_off(hermes):
+    hermes.configure(disabled_plugins=["hermes-provider-openai"])
+    assert hermes.host().plugins.enable("ollama")[0].status == "ok"
+    assert hermes.host().plugins.show("openrouter")[0].status == "disabled"
+
+
+def test_a_configuration_whose_link_leads_nowhere_is_not_taken_for_none(hermes):
+    (hermes.home / "config.toml").symlink_to("moved.toml")
+    with pytest.raises(InvalidInput, match=r"config\.toml: it cannot be read"):
+        hermes.host().run("reviewer", "Go.")
+
+
+@pytest.mark.parametrize("table", [{}, {"box": {"base_url": "http://127.0.0.1:1/v1"}}])
+def test_a_provider_that_nothing_supplies_is_told_how_to_be_added(hermes, table):
+    hermes.configure(providers=table)
+    assert "set kind " in hermes.host().run("reviewer", "Go.", model="box/m").warnings[0]
 
 
 def test_a_name_that_is_unknown_or_ambiguous_is_refused(hermes, install):
