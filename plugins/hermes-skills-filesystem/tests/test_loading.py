@@ -156,3 +156,8 @@ def test_any_front_matter_is_refused_or_agrees_with_its_plain_name(header):
         assert all(isinstance(key, str) for key in fields)
         if not notes and "name" in fields and (name := front_matter.plain_name(header)):
             assert fields["name"].split() == name.split()
+
+
+def test_a_stray_line_is_no_part_of_the_name_above_it(write, find):
+    write("folder", "---\nname: tidy\nfor the kitchen\ndescription: Helps.\n---\nDo it.")
+    assert [skill.name for skill in find()] == ["tidy"]
