@@ -4,9 +4,11 @@ import click
 
 from hermes_hookspecs import hookimpl
 
+from .command import web
+
 HERMES_CONTRACT = 1
 
 
 @hookimpl
 def hermes_command() -> click.Command:
-    return click.Group("web")
+    return web

@@ -1,0 +1,65 @@
+"""Today: what needs a person, what happened, and what it cost."""
+
+from datetime import UTC, timedelta
+from typing import Any, get_args
+
+from flask import Blueprint, request
+
+from hermes_hookspecs import Run, RunStatus
+
+from ..chart import chart, first_day
+from ..office import host
+from ..rendering import page
+from .fleet import summary
+from .runs import can_resume
+
+pages = Blueprint("today", __name__)
+
+RUNS = 25
+WAITING = 20
+_HALTED = 5
+_HALTED_FOR = timedelta(days=3)  # nothing else takes a blocked run off the list
+_STATUSES = [status for status in get_args(RunStatus) if status != "preview"]
+
+
+@pages.get("/")
+def index() -> str:
+    today = host.clock().astimezone(UTC).date()
+    spending = host.log.spending(str(first_day(today)))
+    choices = {
+        "employee": sorted({*host.employees.ids(), *(each.employee for each in spending)}),
+        "status": _STATUSES,
+        "kind": host.jobs.kinds(),
+    }
+    chosen: dict[str, Any] = {
+        key: value for key in (*choices, "subject", "before") if (value := request.args.get(key))
+    }
+    # An employee may have done nothing but work for others.
+    runs = host.log.newest(limit=RUNS + 1, roots="employee" not in chosen, receipts=False, **chosen)
+    waiting, halted = _roots("waiting", WAITING + 1), _halted()
+    parked = [job for job in summary().get("parked", ()) if all(job["id"] != r.id for r in halted)]
+    return page(
+        "today.html",
+        waiting=waiting[:WAITING],
+        more_wait=len(waiting) > WAITING,
+        halted=halted,
+        parked=parked,
+        runs=runs[:RUNS],
+        has_older=len(runs) > RUNS,
+        choices=choices,
+        chosen=chosen,
+        chart=chart(spending, today),
+        todays=[each for each in spending if each.day == str(today)],
+    )
+
+
+def _roots(status: RunStatus, limit: int) -> list[Run]:
+    return host.log.newest(None, limit, status=status, roots=True, receipts=False)
+
+
+def _halted() -> list[Run]:
+    """Return the recent runs that would go on if a person said so."""
+    since = (host.clock().astimezone(UTC) - _HALTED_FOR).isoformat()
+    cut_short = [run for run in _roots("stopped", 50) if run.interrupted and can_resume(run)]
+    runs = [*_roots("blocked", _HALTED), *cut_short[:_HALTED]]
+    return [run for run in runs if (run.ended or run.started) > since]
