@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,29 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Denied, InvalidInput, Place
-
-from .patterns import matches
+from hermes_hookspecs.support.keys import is_secret_name
+from hermes_hookspecs.support.patterns import matches
 
 if TYPE_CHECKING:
     from .employee.definition import Employee
-
-_SECRET_NAME = re.compile(
-    r"""
-      (?! .* \. (example|sample|template|dist) $ ) ( \.env ([._-].*)? | .+\.env | \.envrc )
-    | .* \. (pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|keytab|tfvars|tfstate(\.backup)?)
-    | id_(rsa|dsa|ecdsa|ed25519) (?! .*\.pub$ ) .*
-    | [._]netrc | \.(npmrc|pypirc|pgpass|htpasswd|git-credentials|vault-token|dev\.vars)
-    | \.?(credentials|secrets?) \. (json|ya?ml|toml|ini) | \.credentials | \.secrets?
-    | (client_secret|service[-_]account) .* \.json | (auth|oauth_creds)\.json | kubeconfig
-    | \.(git|ssh|gnupg|aws|azure|kube|hermes)
-    """,
-    re.VERBOSE | re.IGNORECASE | re.DOTALL,
-)
-
-
-def is_secret_name(name: str) -> bool:
-    """Say whether a file or folder with this name is likely to hold keys."""
-    return bool(_SECRET_NAME.fullmatch(name))
 
 
 class Folder:

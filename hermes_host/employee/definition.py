@@ -7,10 +7,10 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, PrivateAttr, StringConstraints
 
 from hermes_hookspecs import Ceiling, InvalidInput
+from hermes_hookspecs.support.patterns import plain_pattern
 
 from ..config import ModelName, checked_by
 from ..names import plain_name
-from ..patterns import plain_pattern
 from ..validation import Table, read_toml, validate
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]

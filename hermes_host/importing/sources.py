@@ -13,8 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, TYPE_CHECKING, Any, BinaryIO, cast
 
 from hermes_hookspecs import InvalidInput
-
-from ..workspace import is_secret_name
+from hermes_hookspecs.support.keys import is_secret_name
 
 if TYPE_CHECKING:
     from zipfile import ZipFile

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -11,7 +12,6 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from hermes_hookspecs import (
-    Command,
     Decision,
     HermesError,
     InvalidInput,
@@ -23,11 +23,12 @@ from hermes_hookspecs import (
     ToolResult,
 )
 
-from ..sandbox.shell import OUTPUT_BYTES, ConfinedShell
+from ..memory.memory import Memory
+from ..sandbox.shell import ConfinedShell
 from ..turn.delegation import outcome_of_run
-from ..turn.order import Parent, make_order, new_run_id
+from ..turn.order import Order, Parent, make_order, new_run_id
 from ..turn.turn import take_turn
-from ..turn.work import Outcome, outcome_of
+from ..turn.work import INTERRUPTED, Outcome, outcome_of
 from ..workspace import Folder
 from .kind import Launch, Request
 
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 VERIFY = "verify"
 MAX_DEPTH = 8  # of jobs within jobs
 _GLANCE_SECONDS = 0.05
+_FELL_SHORT = ("stopped", "blocked", "failed")
 
 
 class HostDesk(ExitStack):
@@ -75,19 +77,22 @@ class HostDesk(ExitStack):
         return self.act(_own(name), arguments, lambda: ToolResult(result, ok))
 
     def command(
-        self, name: str, arguments: Any, command: Sequence[str], place: Place, stdin: str = ""
+        self, name: str, arguments: Any, line: str, place: Place, stdin: str = ""
     ) -> Receipt:
-        return self.act(_own(name), arguments, partial(self._execute, command, place, stdin))
+        return self.act(_own(name), arguments, partial(self._execute, line, place, stdin))
 
-    def verify(self, arguments: Any, command: Sequence[str], place: Place) -> Receipt:
-        return self.act(VERIFY, arguments, partial(self._execute, command, place, ""))
+    def verify(self, arguments: Any, line: str, place: Place) -> Receipt:
+        return self.act(VERIFY, arguments, partial(self._execute, line, place, ""))
 
     def turn(self, name: str, arguments: Any, employee: str, goal: str, place: Place) -> Run:
-        order = make_order(self._host, employee, goal, None, place.folder)
-        order.workspace.place = place
-        order = replace(order, parent=self._as_parent)
-        begun = self._recorder.call_started(None, _own(name), arguments, run=order.run_id)
-        return self._child(begun, partial(take_turn, self._host, self._audience, order))
+        return self._turn(name, arguments, self._order(employee, goal, place, memory_write=True))
+
+    def reflect(self, name: str, arguments: Any, employee: str, goal: str, place: Place) -> Run:
+        order = self._order(employee, goal, place, memory_write=False)
+        run = self._turn(name, arguments, order)
+        if run.answer and "episodic" in order.employee.memory.substores:
+            Memory(self._host, self.warn).keep_lesson(run, self.run.goal)
+        return run
 
     def job(self, name: str, arguments: Any, kind: str, request: Request) -> Run:
         if self._budget.depth >= MAX_DEPTH:
@@ -102,12 +107,20 @@ class HostDesk(ExitStack):
             raise InvalidInput(f"run {run_id} does not work for run {self.run.id}")
         run = self._host.log.get(run_id)
         decision = self.decision if self.decision and run_id in self.decision.path else None
-        is_due = decision if run.status == "waiting" else run.status in ("stopped", "blocked")
+        is_due = decision if run.status == "waiting" else run.status in _FELL_SHORT
         if run.kind == "turn" or not is_due:  # a turn's place is not stored
             return self._child(receipts[0], lambda: run)
         launch = Launch(run_id, self._audience, run.terms, self._as_parent, decision, self.changes)
         begun = self._recorder.call_started(receipts[0].number, receipts[0].tool, None)
         return self._child(begun, partial(self._host.jobs.kind(run.kind).go_on, run, launch))
+
+    def side_by_side(self, works: Sequence[Callable[[], Run]], at_once: int) -> list[Run]:
+        with ThreadPoolExecutor(at_once) as pool:
+            try:
+                return list(pool.map(lambda work: work(), works))
+            except BaseException as error:
+                self._budget.halt(str(error) or INTERRUPTED)
+                raise
 
     def question(self, subject: str, arguments: Any, shown: str, state: str) -> Pending:
         redact, number = self._host.redact, len(self.run.receipts) + 1
@@ -120,6 +133,15 @@ class HostDesk(ExitStack):
         begun, began = self._recorder.call_started(number, name, arguments), monotonic()
         return self._recorder.call_finished(begun, outcome_of(call), monotonic() - began)
 
+    def _order(self, employee: str, goal: str, place: Place, *, memory_write: bool) -> Order:
+        order = make_order(self._host, employee, goal, None, place.folder, None, memory_write)
+        order.workspace.place = place
+        return replace(order, parent=self._as_parent)
+
+    def _turn(self, name: str, arguments: Any, order: Order) -> Run:
+        begun = self._recorder.call_started(None, _own(name), arguments, run=order.run_id)
+        return self._child(begun, partial(take_turn, self._host, self._audience, order))
+
     def _child(self, begun: Receipt, work: Callable[[], Run]) -> Run:
         began = monotonic()
         try:
@@ -130,7 +152,7 @@ class HostDesk(ExitStack):
         self._recorder.call_finished(begun, outcome_of_run(run), monotonic() - began)
         return run
 
-    def _execute(self, command: Sequence[str], place: Place, stdin: str) -> ToolResult:
+    def _execute(self, line: str, place: Place, stdin: str) -> ToolResult:
         if overdue := self._budget.overdue():
             raise HermesError(f"not run: {overdue}")
         # Kept, since a shell remembers which folders it has surveyed.
@@ -138,8 +160,9 @@ class HostDesk(ExitStack):
             folder = Folder(place.folder, self._host.home, place=place)
             shell = self._shells[key] = ConfinedShell(self._host, folder)
             self.callback(shell.close)
-        seconds = self._budget.seconds_left
-        ran = shell.execute(Command(command, seconds, OUTPUT_BYTES, stdin.encode(), self.stop))
+        ran = shell.run(line, self._budget.seconds_left, stdin, self.stop)
+        if ran.stopped:  # so that it is never taken for a command that failed
+            raise HermesError(f"it was cut short: {self._budget.overdue()}\n{ran.output}")
         return ToolResult(ran.output, ok=ran.exit_code == 0, exit_code=ran.exit_code)
 
     def _keep_time(self) -> None:

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from hermes_hookspecs import Brief, Ceiling, Decision, Description, InvalidInput, Run, Terms
+from hermes_hookspecs import Brief, Ceiling, Decision, Description, InvalidInput, Place, Run, Terms
 
 from ..plugins.plugin import JOB
 from ..turn.order import Audience, new_run_id
@@ -94,7 +94,13 @@ class Jobs:
 
     def describe(self, run: Run) -> Description:
         """Return the run's facts and timeline, as its kind tells them."""
-        return self.kind(run.kind).describe(run)
+        return Description() if run.kind == "distill" else self.kind(run.kind).describe(run)
+
+    def sandbox(self, place: Place) -> str:
+        """Name the sandbox that would run commands there, or raise `Unavailable` with the fix."""
+        from ..sandbox.shell import sandbox_for
+
+        return sandbox_for(self._host, place)[0].name
 
     def kind(self, name: str) -> Kind:
         match name := name.lower():
@@ -106,6 +112,8 @@ class Jobs:
                 from ..automation.running import AutomationRuns
 
                 return AutomationRuns(self._host)
+            case "distill":  # it is in the log only for what it spent
+                raise InvalidInput("distilling begins, and goes on, with `hermes import --distill`")
         from .plugged import plugged
 
         return plugged(self._host, name)

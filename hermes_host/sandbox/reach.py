@@ -11,8 +11,8 @@ from hermes_hookspecs import Confinement, Place, Unavailable
 
 from ..workspace import Folder
 from . import git
-from .survey import Found, Kind, Survey
-from .toolchain import Toolchain
+from .survey import Found, Kind, Survey, glance_at
+from .toolchain import Toolchain, certificates
 from .writable import existing, writable_folders
 
 Note = Callable[[str], object]
@@ -25,6 +25,7 @@ class Reach:
         self._root = root = workspace.root
         self._home = home.resolve()
         self._user_home = Path.home().resolve()
+        self._place = workspace.place or Place(root)
         self._survey = Survey(workspace)
         if self._user_home.is_relative_to(root) or root.is_relative_to(self._home):
             raise Unavailable(
@@ -39,6 +40,9 @@ class Reach:
     def confinement(self, note: Note) -> Iterator[Confinement]:
         """Give it for one command. Afterwards, repositories that the command made are disabled."""
         writable = writable_folders(self._workspace)
+        if not self._place.screened:
+            yield self._confine(writable, glance_at(self._root), git.Repositories())
+            return
         # An empty .git means nothing to git, and keeps the place from being taken.
         kept = [path for path in (self._root / ".git", self._home) if _within(path, writable)]
         with existing([*writable, *kept]):
@@ -67,19 +71,33 @@ class Reach:
             repositories.add(marker, root, secrets)
         # Hermes goes on importing from its own environment, outside any sandbox.
         own = [path for path in map(Path, (sys.prefix, sys.base_prefix)) if _within(path, [root])]
-        place = self._workspace.place or Place(root)
+        place = self._place
+        trusted = certificates(os.environ) if place.hosts else {}
         return Confinement(
             root,
-            {**toolchain.environment, **place.environment},
+            {**toolchain.environment, **trusted, **place.environment},
             hosts=place.hosts,
-            readable=[root, *toolchain.readable, *repositories.readable, *place.readable],
+            readable=[
+                root,
+                *toolchain.readable,
+                *repositories.readable,
+                *place.readable,
+                *map(Path, trusted.values()),
+            ],
             writable=writable,
             protected=[
                 path
                 for path in (*self._workspace.protected, *repositories.protected, *own)
                 if root in Path(os.path.realpath(path)).parents
             ],
-            hidden=[self._home, self._user_home, *secrets, *toolchain.hidden, *repositories.hidden],
+            hidden=[
+                self._home,
+                self._user_home,
+                *secrets,
+                *toolchain.hidden,
+                *repositories.hidden,
+                *place.hidden,
+            ],
             stand_ins=repositories.stand_ins,
         )
 

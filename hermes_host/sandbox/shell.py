@@ -8,7 +8,7 @@ from functools import cached_property
 from threading import Event, Lock
 from typing import TYPE_CHECKING
 
-from hermes_hookspecs import Command, Confinement, HermesError, Ran, Sandbox, Unavailable
+from hermes_hookspecs import Command, Confinement, HermesError, Place, Ran, Sandbox, Unavailable
 
 from ..plugins.plugin import SANDBOX, Plugin
 from .writable import narrower
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..workspace import Folder
     from .reach import Reach
 
-__all__ = ["ConfinedShell", "choose_sandbox", "narrower"]
+__all__ = ["ConfinedShell", "choose_sandbox", "narrower", "sandbox_for"]
 
 OUTPUT_BYTES = 16_000
 _DEFAULTS = ("bubblewrap", "srt")
@@ -45,6 +45,10 @@ def choose_sandbox(host: Host, confinement: Confinement) -> tuple[Plugin, Sandbo
     raise Unavailable(". Or: ".join(reasons))
 
 
+def sandbox_for(host: Host, place: Place) -> tuple[Plugin, Sandbox]:
+    return choose_sandbox(host, Confinement(place.folder, {}, [place.folder], hosts=place.hosts))
+
+
 class ConfinedShell:
     """Making one costs nothing, since every connector of every turn gets one."""
 
@@ -58,15 +62,12 @@ class ConfinedShell:
         """Raise `Unavailable`, with the fix, if commands cannot be confined here."""
         _ = self._reach, self._chosen
 
-    def run(self, command: str, seconds: float) -> Ran:
+    def run(self, command: str, seconds: float, stdin: str = "", stop: Event | None = None) -> Ran:
         """Run a line of shell in the sandbox."""
         arguments = ["/bin/sh", "-c", "--", command]
         if os.path.exists("/bin/bash"):
             arguments = ["/bin/bash", "-c", "--", _FAIL_WITH_THE_PIPE + command]
-        return self.execute(Command(arguments, seconds, OUTPUT_BYTES, stop=self._closed))
-
-    def execute(self, request: Command) -> Ran:
-        """Run a program in the sandbox."""
+        request = Command(arguments, seconds, OUTPUT_BYTES, stdin.encode(), stop or self._closed)
         with self._running:
             if self._closed.is_set():
                 raise HermesError("the turn has ended, so the command was not run")
@@ -90,6 +91,4 @@ class ConfinedShell:
 
     @cached_property
     def _chosen(self) -> tuple[Plugin, Sandbox]:
-        root, place = self._workspace.root, self._workspace.place
-        hosts = place.hosts if place else ()
-        return choose_sandbox(self._host, Confinement(root, {}, readable=[root], hosts=hosts))
+        return sandbox_for(self._host, self._workspace.place or Place(self._workspace.root))

@@ -86,6 +86,12 @@ class Survey:
         return not (entry.is_symlink() or entry.is_dir())  # a socket or pipe leads outside
 
 
+def glance_at(folder: Path) -> Found:
+    """Return only what lies at the top, and what a command needs in order to work."""
+    venvs = {path.parent for path in folder.glob("*/pyvenv.cfg")}
+    return {"secret": set(), "repository": set(folder.glob(".git")), "venv": venvs, "closed": set()}
+
+
 def _stamp(folder: str) -> tuple[int, int]:
     try:
         status = os.lstat(folder)

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ..workspace import is_secret_name
+from hermes_hookspecs.support.keys import is_secret_name
+
 from .survey import start_of
 
 _PYTHON = "lib/python3*/os.py"
@@ -33,6 +34,7 @@ _TOOLS = re.compile(
     r"python[\d.]*|uvx?|poetry|pdm|hatch|[tn]ox|pytest|ruff|mypy|node|p?np[mx]|yarn"
 )
 _PASSED = ("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_VERSION", "JAVA_HOME")
+_CERTIFICATES = ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _PLAIN = {"LANG": "C.UTF-8", "TERM": "dumb", "NO_COLOR": "1", "GIT_OPTIONAL_LOCKS": "0"}
 
 
@@ -116,6 +118,11 @@ class Toolchain:
         """A link in the workspace is a command's to change, wherever it leads now."""
         places = (Path(os.path.realpath(folder)) for folder in (path.parent, *path.parent.parents))
         return path == self._root or any(place.is_relative_to(self._root) for place in places)
+
+
+def certificates(environ: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables that name the user's certificate authorities."""
+    return {name: environ[name] for name in _CERTIFICATES if os.path.isfile(environ.get(name, ""))}
 
 
 def _has(prefix: Path, pattern: str) -> bool:

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Denied
-
-from ..patterns import is_wild, matches
+from hermes_hookspecs.support.patterns import is_wild, matches
 
 if TYPE_CHECKING:
     from ..workspace import Folder

@@ -33,12 +33,13 @@ from .ledgers import (
 )
 from .observers import CallFinished, CallStarted, Event, Observer, TurnFinished, TurnStarted, Warned
 from .providers import Message, Provider, Reply, Request, Stop, ToolCall, Usage
-from .sandboxes import Command, Confinement, Ran, Sandbox
+from .sandboxes import ANY_HOST, Command, Confinement, Ran, Sandbox
 from .skills import Skill, SkillSource, SkippedSkill
 from .substores import Found, Hit, Origin, Record, Role, Substore
 from .transcripts import LeftOut, Said, Source, Transcript, Unreadable
 
 __all__ = [
+    "ANY_HOST",
     "CONTRACT_VERSION",
     "Brief",
     "BrokenStream",

@@ -1,6 +1,6 @@
 """Jobs: kinds of long work. Each is a run, with a budget, receipts and approvals like a turn's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
@@ -67,6 +67,10 @@ class Place:
     hosts: Sequence[str] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
     readable: Sequence[Path] = ()
+    hidden: Sequence[Path] = ()
+    # False: its secret files stay readable, and repositories made in it stay as they are. That is
+    # for trusted commands, and for a copy that holds nothing private and is thrown away.
+    screened: bool = True
 
 
 class Desk(Protocol):
@@ -107,21 +111,27 @@ class Desk(Protocol):
         """Record a step that the job took itself, and what it cost. None: that is unknown."""
 
     def command(
-        self, name: str, arguments: Any, command: Sequence[str], place: Place, stdin: str = ""
+        self, name: str, arguments: Any, line: str, place: Place, stdin: str = ""
     ) -> Receipt:
-        """Run a command in the sandbox. The receipt's result is its output."""
+        """Run a line of shell in the sandbox. The receipt's result is its output."""
 
-    def verify(self, arguments: Any, command: Sequence[str], place: Place) -> Receipt:
+    def verify(self, arguments: Any, line: str, place: Place) -> Receipt:
         """The same, as the check that `done` rests on."""
 
     def turn(self, name: str, arguments: Any, employee: str, goal: str, place: Place) -> Run:
         """Run a turn within the job's budget. A call that needs approval is denied."""
 
+    def reflect(self, name: str, arguments: Any, employee: str, goal: str, place: Place) -> Run:
+        """The same, for a lesson. If the employee binds `episodic`, it is stored as `inferred`."""
+
     def job(self, name: str, arguments: Any, kind: str, request: Mapping[str, Any]) -> Run:
         """Run another job within this one's budget."""
 
     def go_on(self, run_id: str) -> Run:
-        """Let a job that this one started go on, if it is stopped or blocked, or decided on."""
+        """Let a job that this one started go on, if it fell short or is decided on."""
+
+    def side_by_side(self, works: Sequence[Callable[[], Run]], at_once: int) -> list[Run]:
+        """Call these in threads. If one raises, or at Ctrl-C, the whole job is stopped."""
 
     def question(self, subject: str, arguments: Any, shown: str, state: str) -> Pending:
         """Return what to end `waiting` with. `state` is a digest of what would be approved."""

@@ -6,6 +6,8 @@ from pathlib import Path
 from threading import Event
 from typing import Protocol, runtime_checkable
 
+ANY_HOST = "*"  # among `hosts`: as much of the network as the sandbox can open
+
 
 @dataclass(frozen=True)
 class Confinement:

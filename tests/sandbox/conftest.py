@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from hermes_host.patterns import plain_pattern
+from hermes_hookspecs.support.patterns import plain_pattern
 from hermes_host.sandbox.shell import ConfinedShell
 from hermes_host.workspace import Folder
 

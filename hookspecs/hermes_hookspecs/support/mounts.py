@@ -8,7 +8,7 @@ from functools import cache
 from glob import glob
 from typing import Literal
 
-from hermes_hookspecs import Confinement
+from hermes_hookspecs import ANY_HOST, Confinement
 
 Access = Literal["read", "write", "hide"]
 
@@ -19,6 +19,7 @@ _SYSTEM = """
     /etc/group /etc/hosts /etc/localtime /etc/os-release /etc/ssl/certs /etc/pki/tls/certs
     /etc/pki/ca-trust /etc/ca-certificates/extracted /etc/java* /etc/maven/m2.conf /etc/services
 """
+_RESOLVER = ("/etc/resolv.conf", "/etc/nsswitch.conf")
 _MACOS = """
     /System/Library /System/Cryptexes /System/Volumes/Preboot /Library/Apple /Library/Developer
     /Library/Frameworks /Library/Java /Applications/Xcode.app /opt/homebrew /dev /var/select
@@ -35,7 +36,8 @@ class Layout:
 def lay_out(confinement: Confinement) -> Layout:
     """Work out the fewest mounts that enforce it."""
     system, system_links = _system()
-    given, given_links = _followed(map(str, confinement.readable))
+    resolver = _RESOLVER if ANY_HOST in confinement.hosts else ()
+    given, given_links = _followed([*map(str, confinement.readable), *resolver])
     readable = system | given
     writable, protected, hidden = (
         {os.path.realpath(path) for path in paths if os.path.exists(path)}

@@ -20,7 +20,10 @@ _STOPPED = 124  # as timeout(1) has it
 _TICK = 0.05
 _GRACE = 2
 _ANNOUNCE = r'exec 2>&1; printf "\0" && "$@"; exit $?'
-_WATCH = f"read group || exit; read _; kill -TERM -$group; sleep {_GRACE}; kill -KILL -$group"
+_WATCH = (
+    f"read group && {{ read _; kill -TERM -$group; sleep {_GRACE}; kill -KILL -$group; }}; "
+    'rm -rf -- "$@"'
+)
 
 
 def announced(arguments: Sequence[str]) -> list[str]:
@@ -38,9 +41,17 @@ def supervise(
     environment: Mapping[str, str] | None = None,
     folder: str | Path = "/",
     descriptors: Sequence[int] = (),
+    scratch: Sequence[Path] = (),
 ) -> Ran:
-    """Run `launch`, which confines `announced(command.arguments)`. The options are for `launch`."""
-    with holding(command.stdin) as stdin, holding(b"") as complaints, _watchdog() as watchdog:
+    """Run `launch`, which confines `announced(command.arguments)`. The options are for `launch`.
+
+    If we are killed, the `scratch` folders are removed.
+    """
+    with (
+        holding(command.stdin) as stdin,
+        holding(b"") as complaints,
+        _watchdog(scratch) as watchdog,
+    ):
         try:
             process = subprocess.Popen(
                 launch,
@@ -167,10 +178,10 @@ def _wait(process: subprocess.Popen[bytes], seconds: float) -> None:
 
 
 @contextmanager
-def _watchdog() -> Iterator[IO[bytes]]:
+def _watchdog(scratch: Sequence[Path]) -> Iterator[IO[bytes]]:
     """Give a pipe for a process group's number. If we are killed, it closes and the group ends."""
     with subprocess.Popen(
-        ["/bin/sh", "-c", _WATCH],
+        ["/bin/sh", "-c", _WATCH, "sh", *scratch],
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,

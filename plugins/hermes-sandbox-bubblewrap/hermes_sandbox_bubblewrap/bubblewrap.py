@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
-from hermes_hookspecs import Command, Confinement, HermesError, Ran, Unavailable
+from hermes_hookspecs import ANY_HOST, Command, Confinement, HermesError, Ran, Unavailable
 from hermes_hookspecs.support.mounts import lay_out
 from hermes_hookspecs.support.process import announced, find_program, holding, supervise
 
@@ -38,7 +38,7 @@ class Bubblewrap:
 def _program(confinement: Confinement) -> str:
     if sys.platform != "linux":
         raise Unavailable("bubblewrap runs only on Linux")
-    if confinement.hosts:
+    if confinement.hosts and ANY_HOST not in confinement.hosts:
         raise Unavailable('bubblewrap cannot let chosen hosts through; use sandbox = "srt"')
     if not (program := find_program("bwrap", confinement)):
         raise Unavailable(f"bubblewrap is not installed; {_INSTALL}")
@@ -108,6 +108,8 @@ def _mounts(confinement: Confinement, stand_ins: Mapping[str, int]) -> Iterator[
 
 
 def _setting(confinement: Confinement) -> Iterator[str]:
+    if ANY_HOST in confinement.hosts:
+        yield "--share-net"
     yield from ("--chdir", str(confinement.folder))
     for name, value in {**confinement.environment, **_SCRATCH}.items():
         yield from ("--setenv", name, value)

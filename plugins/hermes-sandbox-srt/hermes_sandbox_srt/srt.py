@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hermes_hookspecs import Command, Confinement, HermesError, Ran, Unavailable
+from hermes_hookspecs import ANY_HOST, Command, Confinement, HermesError, Ran, Unavailable
 from hermes_hookspecs.support.mounts import Layout, lay_out
 from hermes_hookspecs.support.process import announced, find_program, supervise, trusted_path
 
@@ -20,6 +20,12 @@ if sys.platform == "linux":
     _INSTALL += " and `sudo apt-get install bubblewrap socat ripgrep`"
     _NEEDS += ["bwrap", "socat", "rg"]
 _SHARED = ("/tmp/claude", "/private/tmp/claude")  # srt lets every command write there
+# srt takes only a list, so these stand for any host.
+_REGISTRIES = (
+    *("pypi.org", "files.pythonhosted.org", "conda.anaconda.org", "rubygems.org", "*.rubygems.org"),
+    *("registry.npmjs.org", "registry.yarnpkg.com", "crates.io", "*.crates.io", "*.golang.org"),
+    *("repo.maven.apache.org", "github.com", "codeload.github.com", "*.githubusercontent.com"),
+)
 
 
 class Srt:
@@ -57,7 +63,7 @@ def _run(programs: tuple[str, ...], path: str, command: Command, confinement: Co
     # In /tmp, since the path of a socket must be short.
     with TemporaryDirectory(prefix="hermes-", dir="/tmp", ignore_cleanup_errors=True) as name:
         own = Path(name).resolve()
-        scratch, script, settings = own / "scratch", own / "start.sh", own / "settings.json"
+        scratch, script, settings = own / "scratch", own / "scratch/start.sh", own / "settings.json"
         scratch.mkdir()
         # Some of srt's helpers run inside the sandbox, and find its proxy's sockets in TMPDIR.
         helpers = [srt.parents[1] / "vendor", *map(Path, programs[2:])]
@@ -70,7 +76,7 @@ def _run(programs: tuple[str, ...], path: str, command: Command, confinement: Co
         launch = [str(srt), "--settings", str(settings), "-c", f"/bin/sh {script}"]
         # Started in the workspace, srt would leave placeholders of dotfiles there.
         environment = {"PATH": path, "HOME": str(own), "TMPDIR": str(own)}
-        return supervise(launch, command, environment=environment, folder=own)
+        return supervise(launch, command, environment=environment, folder=own, scratch=[own])
 
 
 def _settings(layout: Layout, confinement: Confinement) -> dict[str, object]:
@@ -90,7 +96,10 @@ def _settings(layout: Layout, confinement: Confinement) -> dict[str, object]:
         "allowWrite": _literal(having("write")),
         "denyWrite": _literal([*guarded, *shared]),
     }
-    network = {"allowedDomains": list(confinement.hosts), "deniedDomains": []}
+    hosts = [
+        name for host in confinement.hosts for name in (_REGISTRIES if host == ANY_HOST else [host])
+    ]
+    network = {"allowedDomains": hosts, "deniedDomains": []}
     return {"filesystem": filesystem, "network": network}
 
 
@@ -103,7 +112,7 @@ def _start(
     command: Command, confinement: Confinement, layout: Layout, scratch: Path
 ) -> Iterator[str]:
     """The variables are set here, so that they neither steer srt nor show in a command line."""
-    yield "set -e"
+    yield 'set -e; rm -- "$0"'  # they may hold keys
     if sys.platform == "linux":  # there a denied folder is an empty one, without its links
         for place, target in layout.links.items():
             folder, link, to = map(shlex.quote, (os.path.dirname(place), place, target))

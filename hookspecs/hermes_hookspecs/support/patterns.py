@@ -1,4 +1,4 @@
-"""The patterns under `[permissions] paths`. Each starts at the top of the workspace."""
+"""Patterns of paths, as under `[permissions] paths`. Each starts at the top of the workspace."""
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
