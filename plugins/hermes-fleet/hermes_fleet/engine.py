@@ -1,0 +1,172 @@
+"""DBOS: the queue, the schedules and the recovery. Only a worker imports this."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from threading import Event, Thread
+from typing import Any
+
+import sqlalchemy
+from dbos import DBOS, DBOSPortableJSONSerializer
+
+from hermes_hookspecs.support.sqlite import connect
+
+from .records import Job, id_for
+
+_QUEUE = "jobs"
+_ACTIVE = ["ENQUEUED", "DELAYED", "PENDING"]
+_ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+_BATCH = 5_000
+_VERSION = "1"  # of the workflows' arguments. DBOS's own would change with each release
+
+# A machine that vanishes must not keep the queue locked, nor wait for ever on the server.
+_PATIENCE = {"connect_timeout": 5, "keepalives_idle": 5, "tcp_user_timeout": 17_000}
+_SET_UP = "SET idle_in_transaction_session_timeout = '17s'"
+
+Cron = tuple[str, str]  # its five fields, and its time zone
+
+
+def open_database(home: Path, url: str | None) -> sqlalchemy.Engine:
+    """DBOS is given connections and never the URL, so that it cannot log a password."""
+    if url is None:
+        creator = partial(connect, home / "fleet.db")
+        return sqlalchemy.create_engine("sqlite:///fleet.db", creator=creator, max_overflow=-1)
+    import psycopg
+
+    def connection() -> Any:
+        made = psycopg.connect(url, autocommit=True, **_PATIENCE)  # type: ignore[arg-type]
+        made.execute(_SET_UP)
+        made.autocommit = False
+        return made
+
+    return sqlalchemy.create_engine(
+        "postgresql+psycopg://", creator=connection, pool_size=4, max_overflow=0, pool_use_lifo=True
+    )
+
+
+def workflow_id(job: Job) -> str:
+    return f"{job.id}-{job.ticket}"
+
+
+class Engine:
+    """DBOS is global, so a process has one of these at a time."""
+
+    def __init__(
+        self,
+        database: sqlalchemy.Engine,
+        worker: str,
+        attempt: Callable[[str, str], object],
+        on_tick: Callable[[], object],
+        warn: Callable[[str], object],
+    ) -> None:
+        self._database = database
+        self._freed = Event()
+        self._is_closing = False
+        logger = logging.getLogger("dbos")
+        logger.handlers, logger.propagate = [_Relay(warn)], False
+        DBOS(
+            config={
+                "name": "hermes-fleet",
+                "application_version": _VERSION,
+                "executor_id": worker,
+                "system_database_url": str(database.url.set(host=None, database="fleet")),
+                "system_database_engine": database,
+                "serializer": DBOSPortableJSONSerializer(),
+                "use_listen_notify": False,
+                "log_level": "WARNING",
+            }
+        )
+
+        # It has no steps: a run's receipts say what is finished, and `attempt` reads them.
+        @DBOS.workflow(name="job")
+        def job(job_id: str, ticket: str) -> None:
+            try:
+                attempt(job_id, ticket)
+            finally:
+                self._freed.set()
+
+        @DBOS.workflow(name="tick")
+        def tick(when: datetime, context: Any) -> None:
+            on_tick()
+
+        self._tick = tick
+
+    def launch(self, concurrency: int) -> None:
+        DBOS.launch()
+        DBOS.register_queue(_QUEUE, worker_concurrency=concurrency, polling_interval_sec=1.0)
+        Thread(target=self._refill, daemon=True).start()
+
+    def close(self, seconds: float) -> None:
+        """Take no more jobs, and wait this long for those that are running."""
+        self._is_closing = True
+        self._freed.set()
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=int(seconds))
+        self._database.dispose()
+
+    def send(self, job: Job, delay: float) -> None:
+        options: Any = {"workflow_name": "job", "queue_name": _QUEUE}
+        options |= {"workflow_id": workflow_id(job)} | ({"delay_seconds": delay} if delay else {})
+        DBOS.enqueue_workflow_with_options(options, job.id, job.ticket)
+        self._freed.set()
+
+    def active(self) -> dict[str, str | None]:
+        """Return the workflows that have not ended, each with the worker that is running it."""
+        found = DBOS.list_workflows(status=_ACTIVE, load_input=False, load_output=False)
+        return {w.workflow_id: w.executor_id if w.status == "PENDING" else None for w in found}
+
+    def recover(self, worker: str) -> list[str]:
+        """Put a dead worker's workflows back at the head of the queue. Return their jobs' ids."""
+        handles = DBOS.recover_workflows([worker])
+        self._freed.set()
+        return [handle.get_workflow_id().partition("-")[0] for handle in handles]
+
+    def sweep(self) -> None:
+        """Delete the workflows that have ended. The ledger has all that they did."""
+        ended = partial(DBOS.list_workflows, load_input=False, load_output=False, limit=_BATCH)
+        while found := ended(status=_ENDED):
+            DBOS.delete_workflows([each.workflow_id for each in found])
+
+    def schedule(self, crons: Iterable[Cron]) -> None:
+        """Tick at these times and no others."""
+        wanted = {id_for(" ".join(cron)): cron for cron in crons}
+        known = {each["schedule_name"] for each in DBOS.list_schedules()}
+        for name in known - wanted.keys():
+            DBOS.delete_schedule(name)
+        new = ((name, *cron) for name, cron in wanted.items() if name not in known)
+        DBOS.apply_schedules(
+            [
+                {"schedule_name": n, "workflow_fn": self._tick, "schedule": c, "cron_timezone": z}
+                for n, c, z in new
+            ]
+        )
+
+    def _refill(self) -> None:
+        """Look for the next job as soon as one ends, and not only once a second.
+
+        DBOS frees a job's place a moment after it ends, so the look is repeated a few times.
+        """
+        pause: float | None = None
+        while True:
+            if self._freed.wait(pause):
+                self._freed.clear()
+                pause = 0.005
+            else:
+                pause = pause * 4 if pause and pause < 0.05 else None
+            if self._is_closing:
+                return
+            DBOS.wake_queue(_QUEUE)
+
+
+class _Relay(logging.Handler):
+    """The lines after the first are tracebacks and statements."""
+
+    def __init__(self, warn: Callable[[str], object]) -> None:
+        super().__init__(logging.WARNING)
+        self._warn = warn
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._warn("DBOS: " + record.getMessage().partition("\n")[0])

@@ -1,0 +1,116 @@
+"""A whole worker, with DBOS on SQLite."""
+
+import os
+import sqlite3
+import stat
+import subprocess
+import sys
+from contextlib import closing
+from datetime import timedelta
+
+from dbos import DBOS
+
+from hermes_fleet import steward
+from hermes_fleet.caps import Amount
+
+
+def test_it_runs_submissions_decisions_ticks_and_events(hermes, rig, board, working):
+    hermes.employee("asker", connectors=["board"], permissions={"ask": ["board_post"]})
+    trigger = {"connector": "board", "event": "pinned", "goal": "Answer."}
+    trigger |= {"workspace": str(hermes.workspace), "request": {"employee": "poster"}}
+    rig.set(concurrency=1, poll_seconds=1, triggers={"pins": trigger})
+    hermes.model.call("board_post", text="one")
+    for answer in ("Second.", "Posted.", "Later.", "Later."):
+        hermes.model.reply(answer)
+    asking, second = rig.submit("asker"), rig.submit(goal="A private goal.")
+    rig.activate()
+    log, shelf = hermes.host().log, hermes.host().log.shelf("fleet", dict)
+
+    with working():
+        rig.until(lambda: rig.job(second) is None)  # in the one place, which `asking` has left
+        hermes.host().approve(asking)
+        rig.until(lambda: rig.job(asking) is None and board.polls)
+        board.happen("pinned", "Look.")
+        hermes.now += timedelta(days=1)
+        rig.until(lambda: len(log.newest(status="ok")) == 4)
+        rig.until(lambda: shelf.get("status")["queued"] == 0)
+        (schedule,) = DBOS.list_schedules()
+        DBOS.trigger_schedule(schedule["schedule_name"]).get_result(polling_interval_sec=0.05)
+        ((id, member),) = log.shelf("fleet-workers", dict).all().items()
+        assert (member["pid"], log.is_held(f"worker-{id}")) == (os.getpid(), True)
+
+    assert (schedule["schedule"], schedule["cron_timezone"]) == ("0 3 * * *", "UTC")
+    assert (board.posts, len(log.newest()), hermes.warnings) == (["one"], 4, [])
+    assert (rig.fleet.status().workers, rig.records.in_order()) == ([], [])
+    assert stat.S_IMODE((hermes.home / "fleet.db").stat().st_mode) == 0o600
+    with closing(sqlite3.connect(hermes.home / "fleet.db")) as database:
+        dump = "\n".join(database.iterdump())
+    assert (second in dump, "private" in dump, "pickle" in dump) == (True, False, False)
+
+
+def test_pause_cancel_and_drain(hermes, rig, board, working):
+    rig.set(concurrency=1)
+    model = hermes.model.call("board_post", text="one").reply("Late.", delay=60).reply("Posted.")
+    model.reply("Late.", delay=60).reply("Drained.", delay=0.5)
+    with working():
+        paused = rig.submit()
+        rig.until(lambda: len(model.requests) == 2)
+        rig.fleet.pause()
+        cancelled = rig.submit()
+        rig.until(lambda: rig.run(paused).interrupted and rig.fleet.status().queued == 2)
+        assert rig.fleet.status().spend.reserved == Amount()
+        rig.fleet.resume()
+        rig.until(lambda: len(model.requests) == 4)
+        assert (rig.run(paused).status, board.posts) == ("ok", ["one"])
+
+        rig.fleet.cancel(cancelled)
+        rig.until(lambda: rig.run(cancelled).reason == "a person stopped it")
+
+        drained, left = rig.submit(), rig.submit()
+        rig.until(lambda: len(model.requests) == 5)
+    assert (rig.run(drained).answer, rig.run(left)) == ("Drained.", None)
+    assert [job.id for job in rig.fleet.status().next] == [left]
+
+
+def test_held_jobs_are_released_when_there_is_room(hermes, rig, working, monkeypatch):
+    monkeypatch.setattr(steward, "_AUDIT_SECONDS", 0.2)
+    rig.set(daily_tokens=5000)  # each job reserves all that is left
+    for _ in range(3):
+        hermes.model.reply("Done.", usage=(2400, 50))
+    hermes.model.reply("Late.", delay=60)
+    for _ in range(3):
+        rig.submit()
+    with working() as worker:
+        rig.until(lambda: [j for j in rig.fleet.status().next if "is spent" in (j.reason or "")])
+        assert rig.fleet.status().spend.spent.tokens == 4900
+        hermes.now += timedelta(days=1)
+        rig.until(lambda: not rig.records.in_order())
+
+        hurried = rig.submit()
+        rig.until(lambda: len(hermes.model.requests) == 4)
+        worker.hurry.set()
+    assert (rig.run(hurried).interrupted, rig.job(hurried).state) == (True, "queued")
+
+
+def test_a_dead_workers_job_is_taken_over(hermes, rig, working):
+    rig.set(takeover_seconds=0)
+    hermes.employee("writer", connectors=["workspace"], permissions={"allow": ["workspace_write"]})
+    hermes.model.call("workspace_write", path="a.txt", content="A").reply("Late.", delay=60)
+    hermes.model.reply("Written.")
+    id = rig.submit("writer")
+    command = [sys.executable, "-m", "hermes_host", "fleet", "work", "--online"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as first:
+        try:
+            rig.until(lambda: len(hermes.model.requests) == 2)
+        finally:
+            first.kill()
+    assert [each.state for each in rig.fleet.status().workers] == ["dead"]
+    (hermes.workspace / "a.txt").unlink()
+
+    with working():
+        rig.until(lambda: rig.job(id) is None)
+
+    run, status = rig.run(id), rig.fleet.status()
+    assert (run.answer, len(run.receipts), os.listdir(hermes.workspace)) == ("Written.", 1, [])
+    assert (status.workers, status.spend.reserved) == ([], Amount())
+    assert status.spend.spent == Amount.spent_by(run)
