@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Mapping
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -15,7 +15,7 @@ from hermes_hookspecs import CONTRACT_VERSION, HermesError, InvalidInput, Unavai
 
 from .plugins import discovery
 from .plugins.offline import without_network
-from .plugins.plugin import KINDS, BrokenPlugin, Kind, Plugin
+from .plugins.plugin import KINDS, SUBSTORE, BrokenPlugin, Kind, Plugin
 from .spelling import suggestion
 
 if TYPE_CHECKING:
@@ -70,9 +70,12 @@ class Registry:
         if named:
             raise Unavailable(f"{named[0]} is disabled; run `hermes plugin enable {named[0].id}`")
         known = {*self.names(kind), *self._config.tables(kind.group)} - {wanted, name}
+        fix = f"hermes-{kind.name}-{wanted} would"
+        if self._table(kind, name):
+            fix += f"; or set kind under [{kind.group}.{name}]"
         raise Unavailable(
             f"no installed plugin supplies the {kind.name} '{wanted}' "
-            f"(hermes-{kind.name}-{wanted} would){suggestion(wanted, known)}"
+            f"({fix}){suggestion(wanted, known)}"
         )
 
     def supply(
@@ -97,10 +100,10 @@ class Registry:
         raise BrokenPlugin(plugin, "hermes_settings must return a pydantic model class")
 
     def settings(self, plugin: Plugin, name: str) -> BaseModel | None:
-        """Validate the table `name` against the plugin's model."""
-        table = {k: v for k, v in self._table(plugin.kind, name).items() if k != "kind"}
+        """Validate the table `name`, or else one that it shares, against the plugin's model."""
         model = self.settings_model(plugin)
-        under = f"{plugin.kind.group}.{name}"
+        nothing: tuple[str, dict[str, Any]] = f"{plugin.kind.group}.{name}", {}
+        under, table = next(self._filled_tables(plugin, name, model), nothing)
         if model is None:
             if table:
                 raise InvalidInput(
@@ -113,6 +116,27 @@ class Registry:
         with plugin.guard():
             return validate(model, table, self._config_path, under)
 
+    def is_storage(self, name: str) -> bool:
+        """Say whether this substore plugin only keeps substores, and adds none of its own."""
+        with suppress(HermesError):  # a broken one is reported when its substore is used
+            for plugin in self._named(SUBSTORE, name):
+                if not self.is_disabled(plugin) and self._relay(plugin):
+                    return bool(getattr(plugin.load(), "HERMES_STORAGE", False))
+        return False
+
+    def _filled_tables(
+        self, plugin: Plugin, name: str, model: type[BaseModel] | None
+    ) -> Iterator[tuple[str, dict[str, Any]]]:
+        """A substore falls back on its plugin's table. Namesakes with one model share a table."""
+        places = [(plugin, name)]
+        if plugin.kind is SUBSTORE or name == plugin.name:
+            others = (p for p in self.plugins if p.name == plugin.name and not self.is_disabled(p))
+            places += [(each, each.name) for each in (plugin, *others)]
+        for each, title in places:
+            table = {k: v for k, v in self._table(each.kind, title).items() if k != "kind"}
+            if table and (each is plugin or (model and self.settings_model(each) is model)):
+                yield f"{each.kind.group}.{title}", table
+
     def _named(self, kind: Kind[Any], name: str) -> list[Plugin]:
         return [plugin for plugin in self.plugins if plugin.kind is kind and plugin.name == name]
 
@@ -120,6 +144,11 @@ class Registry:
         return self._config.tables(kind.group).get(name, {})
 
     def _call(self, plugin: Plugin, hook: str, **arguments: object) -> object:
+        relay = self._relay(plugin)
+        with plugin.guard(), without_network():
+            return getattr(relay, hook)(**arguments)
+
+    def _relay(self, plugin: Plugin) -> pluggy.HookRelay:
         with self._lock:
             if plugin not in self._loaded:
                 try:
@@ -128,8 +157,7 @@ class Registry:
                     self._loaded[plugin] = error
         if isinstance(relay := self._loaded[plugin], HermesError):
             raise relay
-        with plugin.guard(), without_network():
-            return getattr(relay, hook)(**arguments)
+        return relay
 
 
 def _load(plugin: Plugin) -> pluggy.HookRelay:

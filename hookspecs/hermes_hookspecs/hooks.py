@@ -36,7 +36,8 @@ def hermes_settings() -> type[BaseModel]:
 
     Called before the plugin's own hook. The host validates the plugin's table in config.toml
     against the model, refuses unknown keys, and passes the instance as `settings`. Without this
-    hook `settings` is None and the table must be empty.
+    hook `settings` is None and the table must be empty. Plugins of several kinds with one name and
+    one model, such as a ledger and a substore, need only one table between them.
     """
 
 
@@ -67,6 +68,10 @@ def hermes_substore(name: str, home: Path, writable: bool, settings: Any) -> Sub
     Called when that substore is first read or written. `writable` is false for a preview, which
     must leave every file as it was, indexes included. A substore that fails is reported; it never
     fails a turn.
+
+    Installing the plugin adds a substore of its name, unless its module says
+    `HERMES_STORAGE = True`: then it only keeps those that config.toml gives it. A substore without
+    settings of its own gets those in the plugin's table.
     """
 
 

@@ -1,10 +1,45 @@
-"""Keep memory and the ledger in Postgres."""
+"""Keep memory and the ledger in Postgres.
+
+settings            where the database is
+database            one connection, which waits out the loss of its server
+schema.sql          the tables
+session, ledger     holds, and writes that happen once; runs, receipts and shelves
+substore, postings  records; which of them hold which terms
+command, copying    `hermes postgres copy`
+"""
 
 import click
+from pydantic import BaseModel
 
-from hermes_hookspecs import hookimpl
+from hermes_hookspecs import Ledger, Substore, hookimpl
+
+from .settings import Settings
 
 HERMES_CONTRACT = 1
+HERMES_STORAGE = True
+
+# Each hook imports its own part: this module is loaded wherever it is installed, used or not.
+
+
+@hookimpl
+def hermes_settings() -> type[BaseModel]:
+    return Settings
+
+
+@hookimpl
+def hermes_ledger(settings: Settings) -> Ledger:
+    url = settings.address()
+    from .ledger import PostgresLedger
+
+    return PostgresLedger(url)
+
+
+@hookimpl
+def hermes_substore(name: str, settings: Settings) -> Substore:
+    url = settings.address()
+    from .substore import PostgresSubstore
+
+    return PostgresSubstore(url, name)
 
 
 @hookimpl
