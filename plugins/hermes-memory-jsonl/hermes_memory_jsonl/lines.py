@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from os import SEEK_END
 from typing import BinaryIO
 
 import msgspec
@@ -55,6 +56,22 @@ def checked(record: Record, substore: str) -> Record:
     if record.at is None or record.at.endswith("Z"):
         return record
     return replace(record, at=_in_utc(record.at))
+
+
+def torn_end(file: BinaryIO) -> int | None:
+    """Return where the last line starts, if it is the beginning of one that `encode` made."""
+    size = file.seek(0, SEEK_END)
+    file.seek(max(0, size - 1))
+    if file.read(1) in (b"", b"\n"):
+        return None
+    file.seek(max(0, size - MAX_LINE_BYTES))
+    line = file.read().rpartition(b"\n")[2]
+    try:
+        _decode_header(line.rstrip(b"."))  # "0." would be called malformed
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
+        if line.startswith(_OPENING) and "truncated" in str(error):
+            return size - len(line)
+    return None
 
 
 def without(file: BinaryIO, ids: Collection[str]) -> Iterator[bytes]:

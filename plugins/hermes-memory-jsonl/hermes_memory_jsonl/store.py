@@ -33,6 +33,7 @@ class JsonlSubstore:
         self._path = path
         self._index_path = path.with_suffix(".index")
         self._writable = writable
+        self._notes: list[str] = []
 
     def append(self, records: Sequence[Record]) -> int:
         with self._explained():
@@ -101,7 +102,7 @@ class JsonlSubstore:
 
     def _find(self, find: Callable[[Index], Found]) -> Found:
         def found(index: Index) -> Found:
-            problems = [f"{self._path}: {each}" for each in index.problems()]
+            problems = [f"{self._path}: {each}" for each in (*self._notes, *index.problems())]
             return replace(find(index), problems=problems)
 
         with self._explained(), suppress(FileNotFoundError):
@@ -145,6 +146,7 @@ class JsonlSubstore:
 
     def _repairing(self, file: BinaryIO, use: Callable[[Index], T]) -> T:
         """Use the stored index, or a new one if it is damaged. Needs the lock."""
+        self._undo_torn_write(file)
         try:
             with closing(connect(self._index_path)) as database:
                 return self._caught_up(database, file, use)
@@ -156,6 +158,13 @@ class JsonlSubstore:
         self._delete_index()
         with closing(connect(self._index_path)) as database:
             return self._caught_up(database, file, use)
+
+    def _undo_torn_write(self, file: BinaryIO) -> None:
+        """Its writer was killed before it answered. Kept, its words could never be forgotten."""
+        if (start := lines.torn_end(file)) is not None:
+            os.truncate(self._path, start)
+            file.seek(0, os.SEEK_END)  # drops what was read ahead
+            self._notes = ["its last line was torn by a write that did not finish, and was removed"]
 
     def _caught_up(
         self, database: sqlite3.Connection, file: BinaryIO, use: Callable[[Index], T]

@@ -4,6 +4,7 @@ import signal
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from io import BytesIO
 from itertools import count
 
 import pytest
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 
 from hermes_hookspecs import HermesError
 from hermes_hookspecs.testing.contracts.substore import a_message, a_record, ids
-from hermes_memory_jsonl.lines import encode
+from hermes_memory_jsonl.lines import encode, torn_end
 from hermes_memory_jsonl.store import JsonlSubstore
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)
@@ -43,7 +44,8 @@ def test_the_file_is_plain_json_lines_with_a_version(store, path):
 @pytest.mark.parametrize(
     ("line", "reason"),
     [
-        (b'{"v":1,"id":"torn","te', "not a record"),
+        (b'{"v":1,"id":"edited","text":"a"b"}', "not a record"),
+        (b'{"id":"typed","te', "not a record"),
         (b'{"hello": 1}\n', "not a record"),
         (b"\xff\xfe\n", "not a record"),
         (b'{"x":' + b"[" * 100_000 + b"\n", "not a record"),
@@ -85,10 +87,23 @@ def test_an_edit_in_place_is_noticed(store, path):
 def test_a_line_that_was_read_half_written_is_read_again(store, path):
     line = encode(a_record("b"))
     add_bytes(path, line[:20])
-    assert store.newest(None, 5).problems
+    preview = JsonlSubstore(path, writable=False)
+    assert preview.newest(None, 5).problems
     add_bytes(path, line[20:])
-    found = store.newest(None, 5)
+    found = preview.newest(None, 5)
     assert (ids(found), found.problems) == (["b", "a"], [])
+
+
+def test_a_line_is_known_as_torn_wherever_it_breaks_off():
+    line = encode(replace(a_message("b", "1", "ada"), text='é "😀"\0\n', confidence=0.5))
+    starts = {torn_end(BytesIO(b"{}\n" + line[:n])) for n in range(7, len(line) - 1)}
+    assert (starts, torn_end(BytesIO(line[:-1]))) == ({3}, None)
+
+
+def test_the_words_of_a_killed_write_do_not_stay(store, path):
+    add_bytes(path, encode(a_record("b", "quokka"))[:-30])
+    assert "torn" in store.newest(None, 5).problems[0]
+    assert path.read_bytes() == encode(a_record("a", "walrus"))
 
 
 @pytest.mark.parametrize("writable", [True, False])
@@ -154,7 +169,7 @@ def test_a_record_that_could_not_be_read_back_is_refused(store, record, cause):
 
 def test_removing_takes_torn_copies_and_old_drafts_and_keeps_other_lines(store, path):
     secret, others = a_record('sé"cret', "quokka"), b'not json\n{"v": 2, "id": "x"}\n'
-    add_bytes(path, others + encode(secret).partition(b'"origin"')[0])
+    add_bytes(path, others + encode(secret).partition(b'"origin"')[0] + b"\n")
     store.append([secret])
     add_bytes(path, json.dumps(vars(secret)).encode())
     path.with_name("semantic.jsonl.draft").write_bytes(path.read_bytes())
