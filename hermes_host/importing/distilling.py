@@ -4,30 +4,34 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
-from functools import partial
-from itertools import groupby
+from functools import cache, partial
 from math import ceil, inf
 from typing import TYPE_CHECKING
 
 from hermes_hookspecs import (
     ContextOverflow,
     Draft,
+    Ending,
     HermesError,
     InvalidInput,
     LeftOut,
     Message,
     Request,
+    Run,
     Usage,
 )
 
 from ..employee.definition import Limits
-from ..memory.bookkeeping import Bookkeeping, alone
+from ..memory.bookkeeping import MEMORY_LOCK, Bookkeeping
 from ..plugins.plugin import DISTILLER
 from ..turn.budget import Budget, OverBudget
 from ..turn.models import available_models, first_model, preferences
+from ..turn.order import new_run_id
 from ..turn.prompt import BYTES_PER_TOKEN, estimate_tokens
+from ..turn.recorder import Recorder
+from ..turn.stopping import heeding_stop
 from .drafts import CONFIDENCE, Drafting
 from .parts import Part, Waiting
 from .report import Distilled, Fault, Imported, Outlay
@@ -66,7 +70,9 @@ class Distilling:
         self._distiller = host.registry.supply(DISTILLER, self._plugin, name)
         limits = Limits.model_construct(steps=10**9, seconds=inf, usd=usd, tokens=tokens)
         self._budget = Budget(limits, spelling="--max-{} {:.10g}")
+        self._recorder = Recorder(host, new_run_id(), None, self._budget)
         self._books = Bookkeeping(host, writable=write)
+        self._drafting = cache(partial(Drafting, host, self._books, agent, self._model.name))
         self._stopped: str | None = None
 
     def run(
@@ -76,53 +82,64 @@ class Distilling:
         on_progress: Progress,
     ) -> Imported:
         """Import, and then distil all that the import met."""
-        with alone(self._host) if self._write else nullcontext(), closing(Waiting()) as waiting:
+        self._host.prepare_home()
+        alone = self._host.log.hold(MEMORY_LOCK) if self._write else nullcontext()
+        with alone, closing(Waiting()) as waiting:
             report = import_(waiting.add)
-            report.distilled = self._distil_all(waiting, on_outlay, on_progress)
+            report.distilled = result = Distilled(self._outlay(waiting))
+            on_outlay(result.outlay)
+            if result.outlay.requests:
+                with self._in_the_log(result):
+                    self._distil_all(waiting, result, on_progress)
         return report
 
-    def _distil_all(
-        self, waiting: Waiting, on_outlay: Callable[[Outlay], object], on_progress: Progress
-    ) -> Distilled:
-        result = Distilled(self._outlay(waiting))
-        on_outlay(result.outlay)
-        failures = 0
-        for number, (part, drafting) in enumerate(self._work(waiting)):
-            on_progress(number / result.outlay.requests)
-            if fault := self._distil(part, drafting, result):
-                failures += 1
-                if not self._stopped:
-                    result.errors.append(Fault(f"session:{part.session}", self._host.redact(fault)))
-            else:
-                failures = 0
-            if failures == MAX_FAILURES:
-                self._stopped = self._stopped or f"{MAX_FAILURES} requests in a row were of no use"
-            if self._stopped:
-                break
-        if result.outlay.requests and not self._stopped:
-            on_progress(1.0)
-        return replace(result, usage=self._budget.usage, stopped=self._stopped)
-
-    def _parts(self, waiting: Waiting) -> Iterator[Part]:
-        room = self._model.facts.room
-        size = PART_BYTES if room is None else min(PART_BYTES, room * 2 - _INSTRUCTION_BYTES)
-        return waiting.parts(size, partial(self._books.distilled, self._agent))
-
-    def _work(self, waiting: Waiting) -> Iterator[tuple[Part, Drafting]]:
-        for session, parts in groupby(self._parts(waiting), lambda part: part.session):
-            drafting = Drafting(self._host, self._books, self._agent, session, self._model.name)
-            yield from ((part, drafting) for part in parts)
-
     def _outlay(self, waiting: Waiting) -> Outlay:
-        sizes = [(part.session, part.size + _INSTRUCTION_BYTES) for part in self._parts(waiting)]
-        requests = [Usage(ceil(size / BYTES_PER_TOKEN)) for _, size in sizes]
-        price = self._model.facts.price
+        room, price = self._model.facts.room, self._model.facts.price
+        most = PART_BYTES if room is None else min(PART_BYTES, room * 2 - _INSTRUCTION_BYTES)
+        parts = waiting.split(most, partial(self._books.distilled, self._agent))
+        sizes = [size + _INSTRUCTION_BYTES for _, size in parts]
+        requests = [Usage(ceil(size / BYTES_PER_TOKEN)) for size in sizes]
         usd = sum(map(price.of, requests)) if price else None
         estimate = Usage(sum(each.input_tokens for each in requests), usd=usd, estimated=True)
-        size = sum(size for _, size in sizes)
-        return Outlay(self._model.name, len(dict(sizes)), len(sizes), size, estimate)
+        return Outlay(self._model.name, len(dict(parts)), len(parts), sum(sizes), estimate)
 
-    def _distil(self, part: Part, drafting: Drafting, result: Distilled) -> str | None:
+    @contextmanager
+    def _in_the_log(self, result: Distilled) -> Iterator[None]:
+        """The run holds counts and costs, and no word of any conversation."""
+        host, recorder = self._host, self._recorder
+        run = Run(
+            "", self._agent, "Distil past conversations", "running", host.now(), kind="distill"
+        )
+        with host.log.hold(recorder.id), heeding_stop(host, recorder.id, self._budget):
+            recorder.start(replace(run, model=self._model.name, estimate=result.outlay.estimate))
+            ending = Ending("stopped", "it was cut short")
+            try:
+                yield
+                ending = _ending(result)
+            finally:
+                recorder.end(ending)
+                result.run, result.usage = recorder.finish().id, self._budget.usage
+
+    def _distil_all(self, waiting: Waiting, result: Distilled, on_progress: Progress) -> None:
+        failures = 0
+        for number, part in enumerate(waiting.parts()):
+            if failures == MAX_FAILURES:
+                result.stopped = f"{MAX_FAILURES} requests in a row were of no use"
+                return
+            on_progress(number / result.outlay.requests)
+            fault = self._distil(part, result)
+            self._recorder.save()
+            if self._stopped:
+                result.stopped = self._stopped
+                return
+            failures = failures + 1 if fault else 0
+            if fault:
+                result.errors.append(Fault(f"session:{part.session}", self._host.redact(fault)))
+            if self._write:
+                self._books.mark_sent(self._agent, part.session, part.pieces, done=not fault)
+        on_progress(1.0)
+
+    def _distil(self, part: Part, result: Distilled) -> str | None:
         """Return why the part is not done, if it is not."""
         dropped: Counter[str] = Counter()
         try:
@@ -131,7 +148,7 @@ class Distilling:
             return f'{error}; set `context` under [models."{self._model.name}"] in config.toml'
         except HermesError as error:
             return str(error)
-        records = list(drafting.records(drafts, part.messages, dropped))
+        records = list(self._drafting(part.session).records(drafts, part.messages, dropped))
         result.dropped.update(dropped)
         result.drafts += records
         if dropped and not records and not dropped["distilled before"]:
@@ -140,7 +157,6 @@ class Distilling:
             for substore in CONFIDENCE:
                 if own := [record for record in records if record.substore == substore]:
                     result.written += self._host.memory.store(substore).append(own)
-            self._books.mark_distilled(self._agent, part.session, part.pieces)
         return None
 
     def _drafts(self, part: Part, dropped: Counter[str]) -> Iterator[Draft]:
@@ -168,3 +184,13 @@ class Distilling:
         if reply.stop != "done":
             raise HermesError(f"the model's reply was {reply.stop}")
         return reply.message.text
+
+
+def _ending(result: Distilled) -> Ending:
+    drafts, failed = len(result.drafts), len(result.errors)
+    answer = f"Drafts: {drafts:,}. Written: {result.written:,}. Failed requests: {failed:,}."
+    if result.stopped:
+        return Ending("stopped", result.stopped, answer)
+    if failed == result.outlay.requests:
+        return Ending("failed", "no request was of use", answer)
+    return Ending("ok", None, answer)

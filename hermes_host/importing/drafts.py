@@ -30,7 +30,7 @@ class Drafting:
     """The distilled records of one session."""
 
     def __init__(
-        self, host: Host, books: Bookkeeping, agent: str, session: str, model: str
+        self, host: Host, books: Bookkeeping, agent: str, model: str, session: str
     ) -> None:
         self._redact = host.redact
         self._agent = agent

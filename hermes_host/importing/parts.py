@@ -1,6 +1,7 @@
 """The messages that wait to be distilled, in parts that each fit one request."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -12,6 +13,9 @@ from hermes_hookspecs import Record
 # Progress is kept by piece, so it holds whatever the size of the next model's parts.
 PIECE_LENGTH = 2_000
 _LABEL_BYTES = 20
+
+# Given a session, returns its pieces that are done, and how often each one has failed.
+Past = Callable[[str], tuple[set[str], Counter[str]]]
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Waiting:
         self._database = sqlite3.connect("")
         self._database.execute("CREATE TABLE messages (id UNIQUE, session, at, json)")
         self._database.execute("CREATE INDEX by_session ON messages (session)")
+        self._database.execute("CREATE TABLE parts (failures, session, size, json)")
 
     def close(self) -> None:
         self._database.close()
@@ -39,22 +44,35 @@ class Waiting:
         )
         self._database.executemany("INSERT OR IGNORE INTO messages VALUES (?, ?, ?, ?)", rows)
 
-    def parts(self, most_bytes: int, done: Callable[[str], set[str]]) -> Iterator[Part]:
-        """Yield all but the pieces that are `done`; the latest conversation first."""
+    def split(self, most_bytes: int, past: Past) -> list[tuple[str, int]]:
+        """Make parts of all that is not done. Return each one's session and size."""
         latest = "SELECT session FROM messages GROUP BY session ORDER BY max(at) DESC"
-        for (session,) in self._database.execute(latest):
-            skipped, size = done(session), 0
-            pieces: list[tuple[str, Record]] = []
-            for piece_id, piece in self._pieces(session):
-                if piece_id not in skipped:
-                    cost = len(piece.text.encode()) + _LABEL_BYTES
-                    if pieces and size + cost > most_bytes:
-                        yield _joined(session, pieces, size)
-                        pieces, size = [], 0
-                    pieces.append((piece_id, piece))
-                    size += cost
-            if pieces:
-                yield _joined(session, pieces, size)
+        for (session,) in self._database.execute(latest).fetchall():
+            done, failures = past(session)
+            for part in self._split(session, most_bytes, done):
+                failed = min(failures[piece] for piece in part.pieces)
+                row = failed, session, part.size, msgspec.json.encode(part)
+                self._database.execute("INSERT INTO parts VALUES (?, ?, ?, ?)", row)
+        return self._database.execute("SELECT session, size FROM parts").fetchall()
+
+    def parts(self) -> Iterator[Part]:
+        """The latest conversation comes first, but what has failed never holds up the rest."""
+        for (row,) in self._database.execute("SELECT json FROM parts ORDER BY failures, rowid"):
+            yield msgspec.json.decode(row, type=Part)
+
+    def _split(self, session: str, most_bytes: int, done: set[str]) -> Iterator[Part]:
+        pieces: list[tuple[str, Record]] = []
+        size = 0
+        for piece_id, piece in self._pieces(session):
+            if piece_id not in done:
+                cost = len(piece.text.encode()) + _LABEL_BYTES
+                if pieces and size + cost > most_bytes:
+                    yield _joined(session, pieces, size)
+                    pieces, size = [], 0
+                pieces.append((piece_id, piece))
+                size += cost
+        if pieces:
+            yield _joined(session, pieces, size)
 
     def _pieces(self, session: str) -> Iterator[tuple[str, Record]]:
         query = "SELECT json FROM messages WHERE session = ? ORDER BY rowid"

@@ -35,6 +35,7 @@ class Distilled:
     errors: list[Fault] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     stopped: str | None = None  # why it ended before all was sent
+    run: str | None = None  # its id in the log, if anything was to be sent
 
 
 @dataclass

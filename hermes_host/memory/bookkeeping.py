@@ -5,12 +5,12 @@ It is kept in a substore that no employee can bind, so it lives wherever memory 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from hashlib import blake2b
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from hermes_hookspecs import HermesError, Record
+from hermes_hookspecs import Record
 
 from .stores import Store
 
@@ -18,11 +18,13 @@ if TYPE_CHECKING:
     from ..host import Host
 
 BOOKKEEPING = "bookkeeping"
+# Held by whoever distils or forgets: either one works from what it read a while ago.
+MEMORY_LOCK = "memory (distilling or forgetting)"
 _DISTILLED = "distilled-"
 
 
 class Bookkeeping:
-    """A forgotten record leaves a mark with its id. A distilled part leaves its pieces' ids."""
+    """A forgotten record leaves a mark with its id. A part that was sent leaves its pieces'."""
 
     def __init__(self, host: Host, *, writable: bool) -> None:
         self.store = Store(host, BOOKKEEPING, host.warn, writable=writable)
@@ -36,14 +38,16 @@ class Bookkeeping:
             [_mark(r.id, r.agent, r.session if r.origin == "inferred" else None) for r in records]
         )
 
-    def distilled(self, agent: str, session: str) -> set[str]:
+    def distilled(self, agent: str, session: str) -> tuple[set[str], Counter[str]]:
+        """Return the pieces that are done, and how often each one has failed."""
         marks = self.store.scan(agent, session)
-        return {link.removeprefix("piece:") for mark in marks for link in mark.associations[1:]}
+        links = [link.partition(":") for mark in marks for link in mark.associations]
+        done = {piece for kind, _, piece in links if kind == "piece"}
+        return done, Counter(piece for kind, _, piece in links if kind == "failed")
 
-    def mark_distilled(self, agent: str, session: str, pieces: Sequence[str]) -> None:
-        digest = blake2b(" ".join(pieces).encode(), digest_size=10).hexdigest()
-        links = (f"piece:{piece}" for piece in pieces)
-        self.store.append([_mark(_DISTILLED + digest, agent, session, *links)])
+    def mark_sent(self, agent: str, session: str, pieces: Sequence[str], *, done: bool) -> None:
+        links = (f"{'piece' if done else 'failed'}:{piece}" for piece in pieces)
+        self.store.append([_mark(_DISTILLED + os.urandom(10).hex(), agent, session, *links)])
 
     def unmark_distilled(self, agent: str | None, session: str | None) -> None:
         marks = self.store.scan(agent, session)
@@ -54,20 +58,3 @@ class Bookkeeping:
 def _mark(mark_id: str, agent: str, session: str | None, *links: str) -> Record:
     associations = (f"session:{session}", *links) if session is not None else ()
     return Record(mark_id, agent, BOOKKEEPING, None, "", "observed", 1.0, associations)
-
-
-@contextmanager
-def alone(host: Host) -> Iterator[None]:
-    """Keep distilling and forgetting apart: either one works from what it read a while ago."""
-    from filelock import FileLock, Timeout
-
-    host.prepare_home()
-    lock = FileLock(host.home / "memory.lock", timeout=10)
-    try:
-        lock.acquire()
-    except Timeout as error:
-        raise HermesError("another command is distilling or forgetting; try again") from error
-    try:
-        yield
-    finally:
-        lock.release()

@@ -8,15 +8,15 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
-from hermes_hookspecs import HermesError, InvalidInput, Record, Run
+from hermes_hookspecs import HermesError, InvalidInput, Origin, Record, Run
 from hermes_hookspecs.support.text import excerpt
 
 from ..names import plain_name
 from ..plugins.plugin import SUBSTORE
 from ..spelling import suggestion
-from .bookkeeping import BOOKKEEPING, alone
+from .bookkeeping import BOOKKEEPING, MEMORY_LOCK
 from .search import Match, search
-from .stores import Store
+from .stores import MAX_INFERRED_CONFIDENCE, Store
 
 if TYPE_CHECKING:
     from ..host import Host, Warn
@@ -48,14 +48,17 @@ class Memory:
 
     def substores(self) -> list[str]:
         """Return the standard substores, those with a table, and those that plugins add."""
-        config = self._host.config
-        stores = {"jsonl", config.substore, *(t.get("kind") for t in config.substores.values())}
-        added = {*config.substores, *self._host.registry.names(SUBSTORE)} - stores - {BOOKKEEPING}
-        return list(dict.fromkeys([*STANDARD_SUBSTORES, *sorted(added)]))
+        config, registry = self._host.config, self._host.registry
+        kinds = (str(table.get("kind")).lower() for table in config.substores.values())
+        stores = {"jsonl", config.substore.lower(), *kinds}
+        named = {*config.substores, *registry.names(SUBSTORE)} - stores - {BOOKKEEPING}
+        added = (name for name in sorted(named) if not registry.is_storage(name))
+        return list(dict.fromkeys([*STANDARD_SUBSTORES, *added]))
 
     def chosen(self, names: Sequence[str]) -> list[str]:
         """Return these substores, or all for none. Raise `InvalidInput` for an unknown one."""
-        known = self.substores()
+        are_standard = names and {*names} <= {*STANDARD_SUBSTORES}  # then no plugin need be asked
+        known = list(STANDARD_SUBSTORES) if are_standard else self.substores()
         for name in names:
             if name.lower() not in known:
                 raise InvalidInput(f"there is no substore '{name}'{suggestion(name, known)}")
@@ -80,10 +83,19 @@ class Memory:
         goal = run.goal if len(run.goal) <= _GOAL_LENGTH else _start(run.goal, _GOAL_LENGTH)
         answer = _start(run.answer or "", EXCERPT_LENGTH)
         text = f"Status: {run.status}\nGoal: {goal}\nAnswer: {answer}"
+        self._remember(run, text, "observed", 1.0)
+
+    def keep_lesson(self, run: Run, task: str) -> None:
+        """Store what a turn concluded from a failure, as its model's opinion."""
+        lesson = _start(run.answer or "", _GOAL_LENGTH)
+        text = f"Lesson: {lesson}\nTask: {_start(task, EXCERPT_LENGTH)}"
+        self._remember(run, text, "inferred", MAX_INFERRED_CONFIDENCE)
+
+    def _remember(self, run: Run, text: str, origin: Origin, confidence: float) -> None:
         links = (f"run:{run.id}", f"model:{run.model}")
         record_id = f"run-{run.id}"
         record = Record(
-            record_id, run.employee, "episodic", run.ended, text, "observed", 1.0, links
+            record_id, run.employee, "episodic", run.ended, text, origin, confidence, links
         )
         try:
             self.store("episodic").append([record])
@@ -147,7 +159,9 @@ class Memory:
         if bool(ids) == (session is not None or agent is not None):
             raise InvalidInput("name what to forget: either ids, or --session, or --agent")
         agent = None if agent is None else plain_name(agent)
-        with alone(self._host) if write else nullcontext():
+        if write:
+            self._host.prepare_home()
+        with self._host.log.hold(MEMORY_LOCK) if write else nullcontext():
             forgetting = Forgetting(self._host, write=write)
             return forgetting.run([ids] if isinstance(ids, str) else ids, session, agent)
 

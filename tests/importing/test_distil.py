@@ -29,10 +29,10 @@ def sent(hermes):
 def test_drafts_are_shown_and_stored_only_with_write(hermes, chat, distil, reply):
     chat(*TALK)
     reply(semantic=[FACT])
-    before = hermes.files()
     result = distil(write=False)
     assert ([each.text for each in result.drafts], result.written) == ([FACT["text"]], 0)
-    assert hermes.files() == before
+    assert hermes.files_with("Tuesdays") == []
+    assert not (hermes.home / "memory").exists()
 
 
 def test_the_host_stamps_every_record(hermes, chat, distil, reply, stored):
@@ -138,6 +138,13 @@ def test_it_stops_at_its_budget_and_goes_on_from_there(hermes, chat, distil, lim
     assert (len(sent(hermes)), first.usage.usd, first.errors) == (1, 0.1, [])
     assert "--max-" in first.stopped
     assert (distil(**limit).stopped, len(sent(hermes))) == (None, 2)
+    host = hermes.host()
+    second, run = host.log.newest(kind="distill")
+    assert (run.id, run.status, run.usage.usd, second.status) == (first.run, "stopped", 0.1, "ok")
+    assert [(each.employee, each.usd) for each in host.log.spending("2000")] == [("reviewer", 0.2)]
+    assert host.jobs.describe(run).steps == ()
+    with pytest.raises(InvalidInput, match="hermes import --distill"):
+        host.jobs.resume(run.id)
 
 
 @pytest.mark.parametrize("usd", [0, -1, float("inf"), float("nan")])
@@ -146,11 +153,15 @@ def test_there_is_no_endless_budget(chat, distil, usd):
         distil(path=chat(*TALK), max_usd=usd)
 
 
-def test_a_model_that_keeps_failing_is_given_up(hermes, chat, distil):
+def test_parts_that_keep_failing_stop_one_run_and_then_go_last(hermes, chat, distil, reply):
     for session in "abcde":
-        chat(*TALK, session=session)
+        chat(f"This is {session}.", session=session)
     assert "in a row" in distil().stopped
     assert len(sent(hermes)) == 3
+    reply(), reply()
+    again = distil()
+    assert (again.stopped, len(again.errors)) == (None, 3)
+    assert (len(set(sent(hermes)[:5])), sent(hermes)[5:]) == (5, sent(hermes)[:3])
 
 
 def test_without_a_model_nothing_is_stored(chat, imported, stored):
