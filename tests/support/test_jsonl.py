@@ -71,6 +71,11 @@ def replayed(*lines, stream=BytesIO):
     return (getattr(each, "text", each) for each in Notes().read(Bytes(data, stream), TEXT))
 
 
+def test_what_python_writes_for_a_missing_number_is_null():
+    decoded = Decoder(list[str | None])(rb'["\\", "\"NaN", NaN, -Infinity]')
+    assert decoded == ["\\", '"NaN', None, None]
+
+
 def test_only_a_line_feed_ends_a_line():
     data = '"a\u2028b\x85c"\r\n\n  \n"d"'.encode()
     assert list(read_lines(Bytes(data), TEXT)) == [(1, "a\u2028b\x85c"), (4, "d")]

@@ -1,6 +1,6 @@
 """JSON that other tools wrote, as typed values. A bad line costs only itself."""
 
-import json
+import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,8 +14,6 @@ import msgspec
 
 from hermes_hookspecs import InvalidInput, LeftOut, Said, Source, Unreadable
 
-from .text import well_formed
-
 T = TypeVar("T")
 
 MAX_LINE_BYTES = 64_000_000  # above a line with several pasted images
@@ -24,6 +22,8 @@ FIRST_LINES = 50
 MAX_HELD_LINES = 50_000
 MAX_HELD_CHARACTERS = 4_000_000  # several times what a model can be rewound through
 _NO_VALUE = (LeftOut, Unreadable)
+_HIGH, _LOW = rb"\\u[dD][89abAB]..", rb"\\u[dD][c-fC-F].."
+_LONE_SURROGATE = rb"%s(?!%s)|%s(?<!%s......)" % (_HIGH, _LOW, _LOW, _HIGH)
 
 
 class Decoder(Generic[T]):
@@ -39,10 +39,8 @@ class Decoder(Generic[T]):
                 return self._decode(data)  # type: ignore[no-any-return]
             except msgspec.ValidationError:
                 raise
-            except msgspec.DecodeError:  # msgspec refuses lone surrogates, which real files hold
-                value = json.loads(str(data, "utf-8"))
-                mended = well_formed(json.dumps(value, ensure_ascii=False))
-                return self._decode(mended)  # type: ignore[no-any-return]
+            except msgspec.DecodeError:
+                return self._decode(_mended(bytes(data)))  # type: ignore[no-any-return]
         except msgspec.ValidationError as error:
             raise ValueError(f"it has an unexpected shape ({error})") from error
         except UnicodeError as error:
@@ -74,6 +72,11 @@ def first_lines(source: Source, decode: Decoder[T]) -> Iterator[T]:
     """Yield those of the source's first lines that can be decoded, to recognise it by."""
     values = islice(_from_the_head_on(source, decode), FIRST_LINES)
     return (value for value in values if not isinstance(value, _NO_VALUE))
+
+
+def first_objects(source: Source) -> Iterator[dict[str, msgspec.Raw]]:
+    """The same, for a format that is known by its keys. The values stay unparsed."""
+    return first_lines(source, Decoder(dict[str, msgspec.Raw]))
 
 
 def digest(*parts: object) -> str:
@@ -122,6 +125,17 @@ class Replay(ABC, Generic[T]):
         yield from (LeftOut(reason, count) for reason, count in self.left_out.items() if count)
         self.left_out.clear()
         self.held_characters = 0
+
+
+def _mended(data: bytes) -> bytes:
+    """Real files hold what msgspec refuses: lone surrogates, and the NaN that Python writes."""
+    data.decode()  # another encoding is the likelier fault
+    data = data.replace(b"\\\\", rb"\u005c").replace(rb"\"", rb"\u0022")
+    if b"NaN" in data or b"Infinity" in data:
+        pieces = data.split(b'"')  # every other one is a string
+        pieces[::2] = (re.sub(rb"NaN|-?Infinity", b"null", each) for each in pieces[::2])
+        data = b'"'.join(pieces)
+    return re.sub(_LONE_SURROGATE, rb"\\ufffd", data)
 
 
 def _from_the_head_on(source: Source, decode: Decoder[T]) -> Iterator[T | LeftOut | Unreadable]:

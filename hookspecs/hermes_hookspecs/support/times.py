@@ -1,5 +1,6 @@
 """Times as other tools write them."""
 
+import re
 from datetime import UTC, datetime
 
 _MILLISECONDS_FROM = 1e11  # as seconds this is the year 5138; as milliseconds, 1973
@@ -10,6 +11,8 @@ def moment(written: object) -> datetime | None:
 
     A time without a zone is taken as UTC, so that it reads the same on every machine.
     """
+    if isinstance(written, str) and re.fullmatch(r"\d{9,13}(\.\d+)?", written):
+        written = float(written)
     try:
         if isinstance(written, str):
             time = datetime.fromisoformat(written.strip().upper())

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Raw, Struct
 
 from hermes_hookspecs import Source
-from hermes_hookspecs.support.jsonl import Decoder, first_lines
+from hermes_hookspecs.support.jsonl import Decoder, first_objects
 
 _NULL = Raw(b"null")
 
@@ -51,6 +51,7 @@ class Line(Struct, gc=False, rename="camel"):
     attachment: Attachment | None = None
     content: Raw = _NULL
     origin: Origin | str | None = None
+    prompt_source: Any = None
     is_sidechain: bool | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
@@ -64,14 +65,13 @@ class Line(Struct, gc=False, rename="camel"):
 
 decode_line: Decoder[Line] = Decoder(Line)
 decode_content: Decoder[Content] = Decoder(Content)
-_decode_keys: Decoder[dict[str, Raw]] = Decoder(dict[str, Raw])
 
 _OWN_KEYS = {"sessionId", "parentUuid", "leafUuid", "agentId", "snapshot"}
 
 
 def is_claude_code(source: Source) -> bool:
     """The first line that tells decides, so another tool's file costs one line."""
-    for line in first_lines(source, _decode_keys):
+    for line in first_objects(source):
         keys = line.keys()
         if "role" in keys or "payload" in keys:
             return False

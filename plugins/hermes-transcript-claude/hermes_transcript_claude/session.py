@@ -210,7 +210,7 @@ def _as_block(content: Content) -> Block:
 def _why_not_typed(line: Line) -> str | None:
     if line.is_compact_summary:
         return "recap"
-    if _is_from_a_machine(line):
+    if _is_from_a_machine(line) or line.prompt_source == "system":
         return "injected context"
     return "prompt to a subagent" if line.is_sidechain else None
 

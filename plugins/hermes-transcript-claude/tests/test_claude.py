@@ -157,6 +157,8 @@ class TestWhatIsLeftOut:
         ("unsaid", "reason"),
         [
             (user("a", "A skill's body", isMeta=True), "injected context"),
+            (user("a", "Wake up", promptSource="system"), "injected context"),
+            (user("a", "Another Claude session sent a message:\nhi"), "injected context"),
             (user("a", "So far…", isCompactSummary=True), "recap"),
             (user("a", "This session is being continued from a previous conversation"), "recap"),
             (user("a", "done", origin={"kind": "a-new-kind"}), "injected context"),

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec import Raw, Struct, field
 
 from hermes_hookspecs import Source
-from hermes_hookspecs.support.jsonl import Decoder, first_lines
+from hermes_hookspecs.support.jsonl import Decoder, first_objects
 
 
 class Block(Struct, gc=False):
@@ -48,14 +48,13 @@ class Line(Item, gc=False):
 
 decode_line: Decoder[Line] = Decoder(Line)
 decode_content: Decoder[list[Block] | str | None] = Decoder(list[Block] | str | None)
-_decode_keys: Decoder[dict[str, Raw]] = Decoder(dict[str, Raw])
 
 _ENVELOPES = {b"session_meta", b"response_item", b"event_msg", b"turn_context"}
 
 
 def kind_of_file(source: Source) -> Literal["rollout", "index"] | None:
     """The first line that tells decides, so another tool's file costs one line."""
-    for line in first_lines(source, _decode_keys):
+    for line in first_objects(source):
         keys = line.keys()
         if "role" in keys:
             return None

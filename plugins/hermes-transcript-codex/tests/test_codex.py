@@ -144,6 +144,9 @@ class TestWhatWasTyped:
         ("blocks", "expected"),
         [
             (["# Context from my IDE setup:\na.py\n## My request for Codex:\nwhy?\n"], "why?"),
+            (["# Files mentioned by the user:\n## a.py: /a.py\n## My request:\nwhy?"], "why?"),
+            (["<in-app-browser-context a=1>x</in-app-browser-context>\n## My request:\nso"], "so"),
+            (["<skill>x</skill>\n# AGENTS.md instructions for /srv\nBe brief.", "mine"], "mine"),
             ([SHELL], "!ls"),
             (["<image name=[Image #1]>", {"type": "input_image"}, "</image>", "this"], "this"),
             (["<skill>x</skill>\n<turn_aborted>y</turn_aborted>\nmine"], "mine"),

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import UNSET, Raw, Struct, UnsetType
 
 from hermes_hookspecs import Source
-from hermes_hookspecs.support.jsonl import Decoder, first_lines
+from hermes_hookspecs.support.jsonl import Decoder, first_objects
 
 
 class Part(Struct, gc=False):
@@ -24,7 +24,6 @@ class Line(Struct, gc=False):
 
 
 decode_line: Decoder[Line] = Decoder(Line)
-_decode_keys: Decoder[dict[str, Raw]] = Decoder(dict[str, Raw])
 
 # Codex's oldest files have lines with `role` and `content` too, but never open with one.
 _KEYS_OF_OTHER_TOOLS = {"type", "record_type", "instructions", "git", "sessionId"}
@@ -32,7 +31,7 @@ _KEYS_OF_OTHER_TOOLS = {"type", "record_type", "instructions", "git", "sessionId
 
 def holds_messages(source: Source) -> bool:
     """The first line that tells decides, so a mistake in the opening line costs only itself."""
-    for line in first_lines(source, _decode_keys):
+    for line in first_objects(source):
         if line.keys() >= {"role", "content"}:
             return True
         if "role" not in line and line.keys() & _KEYS_OF_OTHER_TOOLS:

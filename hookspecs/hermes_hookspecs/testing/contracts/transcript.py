@@ -2,7 +2,7 @@
 
 import shutil
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hermes_hookspecs import InvalidInput, LeftOut, Said
@@ -52,10 +52,12 @@ class TranscriptContract(PluginContract):
         assert report.new == len(read(hermes, plugin, sample).said) >= 2
 
     def test_a_copy_elsewhere_reads_the_same(self, hermes: Kit, plugin: str, sample: Path) -> None:
-        """So nothing comes from the clock, or from the file's place."""
+        """So nothing but a title comes from the clock, or from the file's place."""
         copy = hermes.write(f"moved/{sample.name}", "")
         shutil.copy(sample, copy)
-        assert read(hermes, plugin, copy) == read(hermes, plugin, sample)
+        there, here = (read(hermes, plugin, each).said for each in (copy, sample))
+        for moved, original in zip(there, here, strict=True):
+            assert replace(moved, title=original.title) == original
 
     def test_reading_changes_no_file(self, hermes: Kit, plugin: str, sample: Path) -> None:
         copy = Path(shutil.copy(sample, hermes.write(f"copy/{sample.name}", "")))
