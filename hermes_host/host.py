@@ -208,7 +208,7 @@ class Host:
     def import_(
         self,
         path: str | os.PathLike[str],
-        *,
+        *more: str | os.PathLike[str],
         agent: str,
         format: str | None = None,
         write: bool = False,
@@ -221,17 +221,18 @@ class Host:
         on_progress: Callable[[float], object] = lambda share: None,
         on_outlay: Callable[[Outlay], object] = lambda outlay: None,
     ) -> Imported:
-        """Count the conversations under `path` or, with `write`, store them.
+        """Count the conversations under the paths or, with `write`, store them.
 
         `on_outlay` is told what `distill` will send, before any of it is sent.
         """
         from .importing.importer import Importer
 
         agent = plain_name(agent)
-        read = partial(
-            Importer(self, path, agent, format).run, write, include_forgotten, on_progress
-        )
+        importer = Importer(self, (path, *more), agent, format)
+        read = partial(importer.run, write, include_forgotten, on_progress)
         if not distill:
+            if model:
+                raise InvalidInput("--model is for --distill; importing alone needs no model")
             return read()
         if not online:
             raise InvalidInput("--distill sends conversations to a model, so it needs --online")

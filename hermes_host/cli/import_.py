@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -18,7 +19,9 @@ from ..terminal.session import NEEDS_A_PERSON, agent_option, reports
 
 
 @click.command("import")
-@click.argument("path", type=click.Path(readable=False))
+@click.argument(
+    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False)
+)
 @agent_option
 @click.option("--format", metavar="NAME", help="Use only this format. [default: recognise it]")
 @click.option("--write", is_flag=True, help="Store what is new. Without it, only count.")
@@ -29,15 +32,15 @@ from ..terminal.session import NEEDS_A_PERSON, agent_option, reports
 @click.option("--max-usd", default=MAX_USD, show_default=True, help="Budget of --distill.")
 @click.option("--max-tokens", default=MAX_TOKENS, show_default=True, help="Budget of --distill.")
 @reports
-def command(host: Host, console: Console, path: str, **options: Any) -> int:
+def command(host: Host, console: Console, paths: Sequence[str], **options: Any) -> int:
     """Make past conversations an employee's memory.
 
-    PATH is a file, a folder or an export's zip. It is only read. Secrets are redacted, and
+    Each PATH is a file, a folder or an export's zip, and is only read. Secrets are redacted, and
     importing again adds only what is new.
 
     \b
     Example:
-      hermes import ~/.claude/projects --agent reviewer --write
+      hermes import ~/.claude/projects ~/.codex/sessions --agent reviewer --write
     """
     with _Bar() as bar:
 
@@ -45,16 +48,15 @@ def command(host: Host, console: Console, path: str, **options: Any) -> int:
             bar.begin("distilling")
             say(_outlay(outlay))
 
-        report = host.import_(path, on_progress=bar.show, on_outlay=announce, **options)
+        report = host.import_(*paths, on_progress=bar.show, on_outlay=announce, **options)
     distilled = report.distilled
     for line in summarised(report.errors + (distilled.errors if distilled else [])):
         warn(line)
     console.report(report, lambda: _show(console, report, options["write"]))
-    if options["write"]:
-        written = {each.substore for each in distilled.drafts} if distilled else set()
-        if advice := host.employees.how_to_bind(report.agent, "transcript", *sorted(written)):
-            warn(advice)
-    elif not console.as_json:
+    drafted = sorted({each.substore for each in distilled.drafts}) if distilled else []
+    if advice := host.employees.how_to_bind(report.agent, "transcript", *drafted):
+        warn(advice)
+    if (report.new or drafted) and not (options["write"] or console.as_json):
         say("Nothing was stored. To store it, add --write.")
     if distilled and distilled.stopped:
         warn(
@@ -102,7 +104,8 @@ def _show_distilled(console: Console, distilled: Distilled) -> None:
         console.write(f"\n{each.substore}: {each.text}")
         console.write(f'  "{excerpt(each.quote or "", 200)}" · {each.id}', "dim")
     drafts, usage = wording.counted(len(distilled.drafts), "draft"), distilled.usage
-    spent = f"{wording.tokens(usage)} · {wording.cost(usage)}"
+    run = f" · run {distilled.run}" if distilled.run else ""
+    spent = f"{wording.tokens(usage)} · {wording.cost(usage)}{run}"
     console.write(f"\n{drafts}, {distilled.written:,} written · {spent}", "bold")
     if distilled.dropped:
         console.write(f"dropped: {_by_kind(distilled.dropped)}", "dim")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,13 +18,15 @@ from hermes_hookspecs import (
     Unavailable,
     Unreadable,
 )
+from hermes_hookspecs.support.jsonl import Decoder
 
 from ..plugins.plugin import TRANSCRIPT, BrokenPlugin, Plugin
-from .sources import File
+from .sources import HEAD_BYTES, File
 
 if TYPE_CHECKING:
     from ..host import Host
 
+_JSON = (".json", ".jsonl", ".ndjson")
 # Only to name a plugin that is missing. These never decide who reads a file.
 _SIGNS = {
     "chatgpt": rb'"mapping"\s*:\s*\{',
@@ -33,6 +36,15 @@ _SIGNS = {
     "codex": rb'"type"\s*:\s*"session_meta"',
     "claude": rb'"parentUuid"\s*:',
 }
+
+
+class NotInstalled(InvalidInput):
+    """Formats whose plugins one command would install."""
+
+    def __init__(self, *names: str) -> None:
+        plugins = " ".join(f"hermes-transcript-{name}" for name in names)
+        super().__init__(f"to read {', '.join(names)}, run `hermes plugin install {plugins}`")
+        self.names = names
 
 
 @dataclass(frozen=True)
@@ -77,7 +89,7 @@ class Formats:
                 )
             except HermesError as error:
                 if self._asked and isinstance(error, Unavailable):
-                    raise InvalidInput(self._how_to_get(name) or str(error)) from error
+                    raise self._why_missing(name) or InvalidInput(str(error)) from error
                 if self._asked:
                     raise
                 self._missing[name] = str(error)
@@ -93,12 +105,15 @@ class Formats:
             raise InvalidInput(f"its format could be {names}; choose one with --format")
         if claims or self._asked:
             return next(iter(claims), None)
-        if (name := _suspected(file)) and (advice := self._how_to_get(name)):
-            raise InvalidInput(f"it looks like the format '{name}', but {advice}")
-        if named and not file.size:
-            raise InvalidInput("it is empty")
-        if named or (file.path.suffix.lower() == ".jsonl" and file.head.strip()):
-            raise InvalidInput(f"its format is none of {self.names}; --format names one")
+        suspected, suffix = _suspected(file), file.path.suffix.lower()
+        if suspected and (missing := self._why_missing(suspected)):
+            raise missing
+        if suffix == ".zip":
+            raise InvalidInput("a zip inside a zip is not opened; unpack the outer one")
+        if suffix in _JSON and file.head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+            raise InvalidInput("it is not UTF-8 text; save it as UTF-8")
+        if named or (suffix == ".jsonl" and file.head.strip()):
+            raise InvalidInput(_flaw(file) or f"its format is none of {self.names}")
         return None
 
     @property
@@ -114,21 +129,36 @@ class Formats:
             self._missing[format.name] = str(error)
             return False
 
-    def _how_to_get(self, name: str) -> str | None:
+    def _why_missing(self, name: str) -> InvalidInput | None:
         registry = self._host.registry
         installed = [p for p in registry.plugins if p.kind is TRANSCRIPT and p.name == name]
         if not installed and name in _SIGNS:
-            return (
-                f"its plugin is not installed; run `hermes plugin install hermes-transcript-{name}`"
-            )
+            return NotInstalled(name)
         if installed and all(map(registry.is_disabled, installed)):
-            return f"its plugin is disabled; run `hermes plugin enable transcript:{name}`"
-        return self._missing.get(name)
+            return InvalidInput(f"to read {name}, run `hermes plugin enable transcript:{name}`")
+        return InvalidInput(self._missing[name]) if name in self._missing else None
 
 
 def _suspected(file: File) -> str | None:
     if file.path.name == "opencode.db":
         return "opencode"
-    if file.path.suffix.lower() not in (".json", ".jsonl"):
+    if file.path.suffix.lower() not in _JSON:
         return None
     return next((name for name, sign in _SIGNS.items() if re.search(sign, file.head)), None)
+
+
+def _flaw(file: File) -> str | None:
+    """Say what keeps a file from having any format, if that can be seen."""
+    if not (head := file.head.strip()):
+        return "it is empty"
+    if (suffix := file.path.suffix.lower()) in (".gz", ".tgz", ".tar", ".7z", ".xz", ".bz2"):
+        return "only zip and Zstandard are opened; unpack it first"
+    if suffix not in _JSON or len(file.head) == HEAD_BYTES:
+        return None
+    try:
+        Decoder[object](object)(head if suffix == ".json" else head.partition(b"\n")[0])
+    except ValueError as error:
+        return str(error) if suffix == ".json" else f"line 1: {error}; write one object a line"
+    return (
+        "it is a list; write one object a line" if head[:1] == b"[" and suffix != ".json" else None
+    )

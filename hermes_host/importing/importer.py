@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from hermes_hookspecs import HermesError, InvalidInput, LeftOut, Said, Unreadabl
 from hermes_hookspecs.support.text import well_formed
 
 from ..memory.memory import MAX_TEXT_LENGTH
-from .formats import Format, Formats
+from .formats import Format, Formats, NotInstalled
 from .intake import Intake, OnRecords
 from .report import Fault, Imported
 from .sources import File, find
@@ -27,18 +27,19 @@ Progress = Callable[[float], object]  # told the share that is done, from 0 to 1
 
 
 class Importer:
-    """Reads all that is under one path."""
+    """Reads all that is under some paths."""
 
     def __init__(
-        self, host: Host, path: str | os.PathLike[str], agent: str, format: str | None
+        self, host: Host, paths: Sequence[str | os.PathLike[str]], agent: str, format: str | None
     ) -> None:
         self._host = host
-        self._path = existing(path)
+        self._paths = list(dict.fromkeys(map(existing, paths)))
+        self._unread: dict[str, str] = {}  # a file, and the format whose plugin is not installed
         self._report = Imported(agent)
         self._formats = Formats(host, format)
         edition = [(each.name, each.edition()) for each in self._formats.all]
         settings = host.config.transcripts
-        self._unchanged = Unchanged(host.home, (agent, self._path, format), (edition, settings))
+        self._unchanged = Unchanged(host.home, (agent, *self._paths, format), (edition, settings))
 
     def run(
         self,
@@ -58,7 +59,7 @@ class Importer:
         return self._report
 
     def _read(self, intake: Intake, on_progress: Progress) -> list[Tally]:
-        files = list(find(self._path, self._host.home, self._fault))
+        files = [file for path in self._paths for file in find(path, self._host.home, self._fault)]
         total, done, tallies = sum(file.length for file in files) or 1, 0, []
         for file in files:
             if tally := self._unchanged.get(file):
@@ -78,7 +79,10 @@ class Importer:
 
     def _choose(self, file: File) -> Format | None:
         try:
-            format = self._formats.choose(file, named=file.shown == str(self._path))
+            format = self._formats.choose(file, named=Path(file.shown) in self._paths)
+        except NotInstalled as error:
+            (self._unread[file.shown],) = error.names
+            return None
         except HermesError as error:
             self._fault(file.shown, str(error))
             return None
@@ -114,7 +118,9 @@ class Importer:
             raise InvalidInput(f"it was given up after {count:,} unreadable parts")
 
     def _sum_up(self, tallies: list[Tally]) -> None:
-        report = self._report
+        report, advice = self._report, NotInstalled(*sorted(set(self._unread.values())))
+        for path in self._unread:
+            self._fault(path, str(advice))
         for tally in tallies:
             report.formats[tally.format] += 1
             report.skipped.update(tally.skipped)
@@ -123,8 +129,9 @@ class Importer:
         if report.errors and not (report.sessions or report.skipped["forgotten"]):
             raise InvalidInput("\n".join(summarised(report.errors)))
         if not tallies:
+            where = " or ".join(map(str, self._paths))
             raise InvalidInput(
-                f"{self._path} holds no conversation in the formats {self._formats.names}"
+                f"{where} holds no conversation in the formats {self._formats.names}"
             )
 
     def _fault(self, path: str, reason: str) -> None:

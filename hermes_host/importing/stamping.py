@@ -29,9 +29,9 @@ class Stamper:
 
     def record(self, record_id: str, format: str, said: Said) -> tuple[Record, int]:
         """Return the record, and how many secrets were taken out of it."""
-        text, secrets = self._redact.counted(said.text)
-        if len(text) > MAX_TEXT_LENGTH:
-            text = f"{text[:MAX_TEXT_LENGTH]}\n[cut: the message has {len(text):,} characters]"
+        text, secrets = self._redact.counted(said.text[: 2 * MAX_TEXT_LENGTH])  # no key is cut
+        if (length := len(said.text)) > MAX_TEXT_LENGTH:
+            text = f"{text[:MAX_TEXT_LENGTH]}\n[cut: the message has {length:,} characters]"
         links = [f"session:{self._label(said.session)}", f"format:{format}"]
         if said.id:
             links.append(f"message:{self._make_label(said.id)}")

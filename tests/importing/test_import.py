@@ -117,6 +117,7 @@ def test_a_bad_line_or_file_costs_only_itself_and_is_reported_each_time(hermes, 
         ("absent", {}, "there is no file or folder absent"),
         ("", {}, "there is no file or folder"),
         ("notes/a.txt", {}, r"a\.txt: its format is none of .*claude.*codex.*messages"),
+        ("chats", {"model": "a/b"}, "--model is for --distill"),
         ("notes", {}, "holds no conversation"),
         ("chats", {"format": "mesages"}, "did you mean 'messages'"),
         ("chats", {"format": "codex"}, "holds no conversation in the formats codex"),
@@ -133,6 +134,27 @@ def test_a_wrong_request_stores_nothing(hermes, chat, imported, path, options, m
     assert hermes.files() == before
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.json", '{"mapping": {}}'.encode("utf-16"), "save it as UTF-8"),
+        ("a.json", b'[{"title": "a",}]', "it is not JSON"),
+        ("a.jsonl", b'[{"role": "user", "content": "hi"}]', "it is a list; write one object"),
+        ("a.jsonl", b'{\n"role": "user"}', "line 1: it is not JSON"),
+        ("a.jsonl.gz", b"\x1f\x8b", "unpack it first"),
+    ],
+)
+def test_a_file_of_no_format_is_told_why(imported, name, content, cause):
+    Path(name).write_bytes(content)
+    with pytest.raises(InvalidInput, match=cause):
+        imported(name)
+
+
+def test_several_paths_are_one_import(hermes, chat):
+    one, two = chat("one", path="a/1.jsonl"), chat("two", session="s2", path="b/2.jsonl")
+    assert counts(hermes.host().import_(one, two.parent, one, agent="ada")) == (2, 2, 0, 0)
+
+
 def test_an_ambiguous_file_is_read_only_when_told_how(hermes, chat, imported):
     hermes.use("transcript:greedy", a_format())
     with pytest.raises(InvalidInput, match="could be greedy or messages; choose one with --format"):
@@ -142,10 +164,14 @@ def test_an_ambiguous_file_is_read_only_when_told_how(hermes, chat, imported):
 
 def test_a_missing_or_disabled_plugin_is_named(hermes, imported):
     export = hermes.write("conversations.json", '[{"mapping": {}, "current_node": null}]')
-    host = hermes.host()
-    host.registry.plugins = [each for each in host.registry.plugins if each.name != "chatgpt"]
-    with pytest.raises(InvalidInput, match="hermes plugin install hermes-transcript-chatgpt"):
-        host.import_(export, agent="ada")
+    other, host = hermes.write("session.json", '{"projectHash": "a"}'), hermes.host()
+    host.registry.plugins = [
+        p for p in host.registry.plugins if p.name not in ("chatgpt", "gemini")
+    ]
+    with pytest.raises(
+        InvalidInput, match="install hermes-transcript-chatgpt hermes-transcript-gem"
+    ):
+        host.import_(export, other, agent="ada")
     hermes.configure(disabled_plugins=["transcript:chatgpt"])
     with pytest.raises(InvalidInput, match="hermes plugin enable transcript:chatgpt"):
         imported(export)
@@ -176,7 +202,7 @@ def test_the_command_reports_and_says_how_to_bind(hermes, chat):
     chat("one", "two")
     dry = hermes.command("import", "chats", "--agent", "ada")
     assert "2 new messages" in dry.stdout
-    assert "--write" in dry.stderr
+    assert ("--write" in dry.stderr, "no employee binds" in dry.stderr) == (True, True)
     hermes.employee("ada", memory={"substores": ["semantic"]})
     done = hermes.command("import", "chats", "--agent", "ada", "--write", "--json")
     expected = {"sessions": 1, "new": 2, "known": 0, "written": 2, "redacted": 0, "errors": []}

@@ -59,9 +59,10 @@ def test_damaged_packing_costs_only_itself(hermes, chat, imported):
     plain = chat("one").read_bytes()
     Path("chats/cut.zip").write_bytes(zipped("whole.zip", {"a.jsonl": plain}).read_bytes()[:-30])
     hermes.write("chats/junk.jsonl.zst", "no frame")
+    zipped("chats/outer.zip", {"inner.zip": Path("whole.zip").read_bytes()})
     report = imported()
-    assert report.written == 1
-    assert sorted(Path(each.path).name for each in report.errors) == ["cut.zip", "junk.jsonl.zst"]
+    faulty = sorted(Path(each.path).name for each in report.errors)
+    assert (report.written, faulty) == (1, ["cut.zip", "inner.zip", "junk.jsonl.zst"])
 
 
 def test_a_packed_file_that_is_cut_short_is_reported(chat, imported):
