@@ -57,9 +57,9 @@ _QUOTED = rb"""(?m)[bu]?("{3}|\\?["']|`)(?P<quoted>(?:\\.|[^\\\n])*?)(?:\1|$)|""
 _SHELL_VALUE = _QUOTED + rb"""(?P<bare>[^\s"'`\\]+)"""
 _CODE_VALUE = _QUOTED + (
     rb"[A-Za-z_][\w.:?!]*[(\[<]"  # a call, an index or a generic type
-    rb"""|(?P<bare>(?:[^\s"'`\\&;,(){}\[\]]|[&;,()](?=[\w!@#$%^*])(?![\w-]+=))+)"""
+    rb"""|(?P<bare>(?:[^\s"'`\\&;,(){}\[\]]|[&;,()](?=[\w!@#$%^*])(?![\w-]+=))++)"""
 )
-# By line: punctuation, ports and paths; code; variables; blanks to fill in; words that stand for a value.
+# By line: punctuation, ports and paths; code; variables; blanks; words that stand for a value.
 _PLACEHOLDER = rb"""(?sx)
       (?:[ -/:-@]|%s)* | \d+:\d+ | [,)]*\s.* | (?:~|\.\.?|/[a-z.]+|/Users|[A-Z]:)[/\\].* | \w+://.*
     | [\w.]+(?:[(\[]|\(\)\W*) | [!&*][A-Z]?[a-z]+ | (?:os|process|self|settings)\..*

@@ -1,6 +1,7 @@
 """`hermes memory`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
@@ -9,7 +10,8 @@ from hermes_hookspecs.support.text import excerpt
 
 from ..host import Host
 from ..memory.shown import source_of, speaker_of
-from ..spelling import nearest
+from ..names import plain_name
+from ..spelling import nearest, suggestion
 from ..terminal import wording
 from ..terminal.console import Console, say
 from ..terminal.session import agent_option, employees, limit_option, reports, text_argument
@@ -19,6 +21,8 @@ class _BySubstore(click.Group):
     """Takes any other word for a substore's name. The host says whether there is one."""
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name == "add" and not ctx.resilient_parsing:
+            raise click.UsageError("name a substore first: hermes memory semantic add TEXT", ctx)
         own = name in self.commands or nearest(name, self.commands, cutoff=0.8)
         return super().get_command(ctx, name) if own else substore
 
@@ -66,6 +70,8 @@ def list_(host: Host, console: Console, agent: str | None, limit: int) -> None:
     """
     records = host.memory.newest(_named_substore(), agent=agent, limit=limit)
     _show(console, records, "No records. Add one: hermes memory semantic add TEXT --agent A")
+    if not records:
+        _warn_of_a_stranger(host, agent)
 
 
 command.add_command(list_)
@@ -90,22 +96,22 @@ def add(host: Host, console: Console, text: str, agent: str) -> None:
 
 
 @command.command()
-@click.argument("query")
+@click.argument("query", nargs=-1, required=True)
 @agent_option
 @click.option("--substore", "substores", multiple=True, help="Only here; repeatable.")
 @limit_option(10)
 @reports
-def search(
-    host: Host, console: Console, query: str, agent: str, substores: Sequence[str], limit: int
-) -> None:
+def search(host: Host, console: Console, query: Sequence[str], agent: str, **which: Any) -> None:
     """Find an agent's records, best first.
 
     \b
     Example:
       hermes memory search "why sqlite" --agent reviewer --substore decision
     """
-    records = host.search(query, agent=agent, substores=substores, limit=limit)
+    records = host.search(" ".join(query), agent=agent, **which)
     _show(console, records, f"No record of '{agent}' matches.")
+    if not records:
+        _warn_of_a_stranger(host, agent)
 
 
 @command.command()
@@ -126,7 +132,7 @@ def show(host: Host, console: Console, record_id: str, around: int) -> None:
     Example:
       hermes memory show msg-3f9c0a1b2d4e5f607182 --around 5
     """
-    records = host.memory.show(record_id.strip(), around=around)
+    records = host.memory.show(record_id := record_id.strip(), around=around)
 
     def whole() -> None:
         for record in records:
@@ -167,6 +173,14 @@ def forget(host: Host, console: Console, ids: Sequence[str], write: bool, **whic
             say(f"This would forget {records}{runs}. To do it, add --write.")
 
     console.report(gone, summary)
+    if not gone.ids:
+        _warn_of_a_stranger(host, which["agent"])
+
+
+def _warn_of_a_stranger(host: Host, agent: str | None) -> None:
+    """A misspelled name must not read as proof that nothing is remembered."""
+    if agent and (agents := host.memory.agents()) and plain_name(agent) not in agents:
+        host.warn(f"'{agent}' has no records at all{suggestion(agent, agents)}")
 
 
 def _show(console: Console, records: Sequence[Record], empty: str) -> None:

@@ -83,7 +83,8 @@ def _chosen(found: list[str]) -> list[str]:
 
 
 def _identifiers(text: str) -> list[str]:
-    tokens = Counter(token.rstrip(".:-/").lstrip(".:") for token in _TOKEN.findall(text))
+    unusual = (token for token in _TOKEN.findall(text) if not (token.isalpha() and token.islower()))
+    tokens = dict.fromkeys(token.rstrip(".:-/").lstrip(".:") for token in unusual)
     found = (token for token in tokens if len(token) < 200 and _IDENTIFIER.search(token))
     # A diff spells a path a/PATH and b/PATH.
     return [re.sub("^[ab]/(?=.*[./])", "", token) for token in islice(found, MAX_IDENTIFIERS)]

@@ -99,7 +99,14 @@ class Store:
         """A file can be edited and a plugin can be careless, so the rules hold on reading too."""
         ceiling = MAX_INFERRED_CONFIDENCE if record.origin == "inferred" else 1.0
         confidence = max(0.0, min(ceiling, record.confidence))
-        return replace(record, text=self._host.redact(record.text), confidence=confidence)
+        redact = self._host.redact
+        return replace(
+            record,
+            text=redact(record.text),
+            confidence=confidence,
+            associations=tuple(redact(a) if a[:6] == "title:" else a for a in record.associations),
+            quote=record.quote and redact(record.quote),
+        )
 
     def _read(self, agents: Sequence[str] | None, read: Callable[[], Found]) -> Found:
         with self._plugin.guard():

@@ -107,7 +107,7 @@ def test_memory_can_be_added_listed_and_searched(hermes):
     assert (added.json["origin"], added.json["agent"]) == ("stated", "ada")
     assert 'substores = ["decision"]' in added.stderr
     assert hermes.command("memory", "decision", "list", "--json").json == [added.json]
-    (found,) = hermes.command("memory", "search", "sqlite?", "--agent", "ada", "--json").json
+    (found,) = hermes.command("memory", "search", "why", "sqlite?", "--agent=ada", "--json").json
     assert found.items() >= added.json.items()
     wrong = hermes.command("memory", "decisions", "list")
     assert (wrong.exit_code, "did you mean 'decision'" in wrong.stderr) == (2, True)

@@ -211,13 +211,24 @@ def test_around_gives_the_exchange_only_to_its_own_agent(hermes, memory):
     assert hermes.warnings == []
 
 
+def test_a_key_that_is_known_only_later_is_shown_in_no_field(hermes, monkeypatch):
+    key = "walrus42quokka"
+    record = Record(
+        "1", "ada", "semantic", None, key, "inferred", 0.4, (f"title:{key}",), quote=key
+    )
+    hermes.host().memory.store("semantic").append([record])
+    monkeypatch.setenv("LATE_TOKEN", key)
+    (shown,) = hermes.host().memory.show("1")
+    assert key not in repr(shown)
+
+
 def test_a_careless_substore_cannot_pass_off_a_stranger_as_a_neighbour(hermes):
     hit = Record("1", "ada", "transcript", None, "Key?", "observed", 1.0, ("session:s",), "user")
     reply = replace(hit, id="2", text="password = 'hunter2hunter2'", confidence=7, role="assistant")
     strays = [replace(reply, id="3", agent="bob"), replace(reply, id="4", associations=())]
     found = Found([Hit(hit, strays, [*strays, reply])])
     reads = dict.fromkeys(["get", "newest", "around", "search"], lambda *_: found)
-    store = SimpleNamespace(append=len, remove=len, scan=lambda *_: iter(()), **reads)
+    store = SimpleNamespace(append=len, remove=len, agents=list, scan=lambda *_: iter(()), **reads)
     hook = hookimpl(lambda: store)
     hermes.use("substore:transcript", SimpleNamespace(HERMES_CONTRACT=1, hermes_substore=hook))
     matches = hermes.host().search("key", agent="ada")

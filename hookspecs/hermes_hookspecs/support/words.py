@@ -55,7 +55,7 @@ def words(text: str) -> list[str]:
     An identifier gives its parts and then itself. A script without spaces gives each character
     and each pair of them.
     """
-    return [word for chunk in _chunks(text) for word in _words_of(chunk.decode())]
+    return [word for chunk in _chunks(text) for word in _words_of(chunk)]
 
 
 def stem(word: str) -> str:
@@ -95,11 +95,7 @@ class _KnownChunks(dict[bytes, str]):
     """Most chunks have been seen before, and then cost no Python at all."""
 
     def __missing__(self, chunk: bytes) -> str:
-        word = chunk.rstrip(b".")
-        if word.isalpha() and word[1:].islower():  # the commonest case, by the shortest way
-            found = stem(word.lower().decode())
-        else:
-            found = " ".join(map(stem, _words_of(chunk.decode())))
+        found = " ".join(map(stem, _words_of(chunk)))
         if len(self) > 60_000:
             self.clear()
         if len(chunk) < 80:
@@ -114,8 +110,11 @@ def _chunks(text: str) -> list[bytes]:
     return text.encode(errors="replace").translate(_BREAKS).split()
 
 
-def _words_of(chunk: str) -> list[str]:
-    if chunk.isascii():
+def _words_of(data: bytes) -> list[str]:
+    word = data.rstrip(b".")
+    if word.isalpha() and word[1:].islower():  # the commonest case, by the shortest way
+        return [word.lower().decode()]
+    if (chunk := data.decode()).isascii():
         return _names_and_parts(chunk)
     plain = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", chunk).translate(_ACCENTS))
     found = []
