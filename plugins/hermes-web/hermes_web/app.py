@@ -5,6 +5,7 @@ from jinja2 import StrictUndefined
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
+from hermes_hookspecs import InvalidInput
 from hermes_hookspecs.support.text import excerpt
 from hermes_host.terminal import wording
 
@@ -36,7 +37,8 @@ def create_app(office: Office) -> Flask:
         if isinstance(error, HTTPException):
             title, why, status = error.name, error.description, error.code or 500
         else:
-            title, why, status = "This cannot be shown", office.explain(error), 500
+            title, why = "This cannot be shown", office.explain(error)
+            status = 400 if isinstance(error, InvalidInput) else 500
         return page("error.html", title=title, why=why), status
 
     app.after_request(seal)

@@ -5,7 +5,7 @@ import socket
 from collections.abc import Callable
 from contextlib import ExitStack
 
-import waitress
+from waitress.server import create_server
 
 from hermes_hookspecs import InvalidInput
 from hermes_host import Host
@@ -46,7 +46,7 @@ class Server(ExitStack):
     def serve(self) -> None:
         """Answer requests until Ctrl-C."""
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a queue is no news
-        waitress.create_server(
+        create_server(
             create_app(self._office),
             sockets=[self._listener],
             ident="",

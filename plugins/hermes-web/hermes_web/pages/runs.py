@@ -54,7 +54,8 @@ def stamp(run: Run) -> str:
 
 
 def can_resume(run: Run) -> bool:
-    if run.parent or run.terms.queued:  # a fleet resumes its own, within its caps
+    """A fleet resumes its own runs, within its caps."""
+    if run.parent or run.terms.queued or run.kind not in host.jobs.kinds():
         return False
     has_more_to_try = run.kind not in _ONE_TURN and run.status in ("stopped", "blocked")
     return run.interrupted or run.status == "failed" or has_more_to_try
