@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from math import inf
 
 from hermes_hookspecs import Run
 
 _LEAST_SHARE = 20  # with less than a twentieth of what it wants, a job would start only to stop
+_MOST_TOKENS = 5_000_000  # at a time, so that a job with no real limit leaves room for others
 
 
 @dataclass(frozen=True)
@@ -72,20 +74,19 @@ class Books:
         mine = (each for each in self.reserved.values() if employee in (None, each.employee))
         return sum((each.amount for each in mine), Amount())
 
-    def offer(self, employee: str, wanted: Amount, caps: Caps) -> Amount | str:
+    def offer(
+        self, employee: str, wanted: Amount, caps: Caps, too_little: Amount | None = None
+    ) -> Amount | str:
         """Return what can be reserved of this, or why the job must wait."""
         accounts = [
             (f"'{employee}'", caps.of(employee), self.spent.get(employee, Amount()), employee),
             ("the fleet", caps.fleet, self.total, None),
         ]
-        offered = wanted
+        offered = wanted = wanted.within(Amount(inf, _MOST_TOKENS))
         for whose, cap, spent, _ in accounts:
-            left, most = cap - spent, wanted.within(cap)
-            if left.usd * _LEAST_SHARE < most.usd:
-                return f"the daily cap of {whose} (${cap.usd:g}) is spent until 00:00 UTC"
-            if left.tokens * _LEAST_SHARE < most.tokens:
-                return f"the daily cap of {whose} ({cap.tokens:,} tokens) is spent until 00:00 UTC"
-            offered = offered.within(left)
+            if refusal := _refusal(cap, cap - spent, wanted, too_little or Amount()):
+                return f"the daily cap of {whose} {refusal}"
+            offered = offered.within(cap - spent)
         for whose, cap, spent, holder in accounts:
             if offered.within(cap - spent - self.held(holder)) != offered:
                 return f"running jobs have reserved the rest of the daily cap of {whose}"
@@ -98,3 +99,13 @@ class Books:
             cost = spent - mine.before
             self.total += cost
             self.spent[mine.employee] = self.spent.get(mine.employee, Amount()) + cost
+
+
+def _refusal(cap: Amount, left: Amount, wanted: Amount, too_little: Amount) -> str | None:
+    for unit, spelled in (("usd", f"${cap.usd:g}"), ("tokens", f"{cap.tokens:,} tokens")):
+        whole, rest, want, short = (getattr(each, unit) for each in (cap, left, wanted, too_little))
+        if whole <= short:
+            return f"({spelled}) is too small for its next request"
+        if rest <= short or rest * _LEAST_SHARE < min(want, whole):
+            return f"({spelled}) is spent until 00:00 UTC"
+    return None

@@ -47,13 +47,19 @@ class Job:
     ticket: str = field(default_factory=token)  # new each time that it is queued
     not_before: float = 0.0
     wants: Amount | None = None  # if its caps hold it
+    too_little: Amount | None = None  # what it had left when it ran out
     automation: str | None = None  # whose tick it is
     failures: int = 0
     deaths: int = 0  # of workers that were running it
     declined_by: tuple[str, ...] = ()
 
     def moved(self, state: State, reason: str | None = None, **changes: Any) -> Job:
-        fresh: dict[str, Any] = {"ticket": token(), "not_before": 0.0, "wants": None}
+        fresh: dict[str, Any] = {
+            "ticket": token(),
+            "not_before": 0.0,
+            "wants": None,
+            "too_little": None,
+        }
         return replace(self, state=state, reason=reason, **fresh | changes)
 
     @property

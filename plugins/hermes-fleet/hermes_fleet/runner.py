@@ -64,7 +64,7 @@ class Runner:
                 after = self._declined(job, str(error))
             run = self.host.log.find(job.id)
         elif run and not _is_due(run):
-            after = self._after(job, run, None)
+            after = self._after(job, run)
         elif job.deaths >= MAX_DEATHS:
             after = job.moved("parked", f"{job.deaths} workers died while they ran it")
         else:
@@ -95,8 +95,11 @@ class Runner:
         self.records.keep_books(lambda books: books.settle(job.id, spent, attempt))
         if run.status == "failed":  # perhaps only to be stored, having been taken over
             run = self.host.log.get(job.id)
-        is_starved = run.ran_out and getattr(wanted.amount - granted, run.ran_out) > 0
-        return self._after(job, run, wanted.amount if is_starved else None)
+        if run.ran_out and getattr(wanted.amount - granted, run.ran_out) > 0:
+            left = Amount(**{run.ran_out: getattr(allowed - spent, run.ran_out)})
+            wants = before + wanted.amount - spent
+            return job.moved("held", "it has used what it reserved", wants=wants, too_little=left)
+        return self._after(job, run)
 
     def _run(self, job: Job, run: Run | None, stop: Event, ceiling: Ceiling) -> Run:
         self.tell(f"{job.id} {'goes on' if run else 'starts'}: {job.employee}: {job.goal}")
@@ -120,11 +123,9 @@ class Runner:
         self.records.keep_books(reserve)
         return offer
 
-    def _after(self, job: Job, run: Run, starved_of: Amount | None) -> Job | None:
+    def _after(self, job: Job, run: Run) -> Job | None:
         if run.status == "waiting":
             return job.moved("waiting", run.reason)
-        if starved_of:
-            return job.moved("held", "it reached a daily cap", wants=starved_of)
         if run.status == "failed":
             return self._failed(job, run.reason or "it failed")
         if run.interrupted or run.status in ("running", "queued"):

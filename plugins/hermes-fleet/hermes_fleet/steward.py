@@ -99,8 +99,8 @@ class Steward:
             if job.wants:
                 if len(books.reserved) >= places:
                     return job
-                key = job.employee, job.wants
-                offer = refusals.get(key) or books.offer(*key, self._crew.caps)
+                key, caps = (job.employee, job.wants, job.too_little), self._crew.caps
+                offer = refusals.get(key) or books.offer(*key[:2], caps, job.too_little)
                 if isinstance(offer, str):
                     refusals[key], told = offer, replace(job, reason=offer)
                     return job if told == job else self._records.move(job, told)

@@ -117,8 +117,9 @@ def test_a_job_that_meets_the_cap_midway_goes_on_the_next_day(hermes, rig, board
     rig.set(**cap)
     hermes.configure(models={"scripted/model": {"input_usd": 1.0, "output_usd": 1.0}})
     hermes.model.reply(calls=[("board_post", {"text": "one"})], usage=(2500, 20)).reply("Posted.")
-    assert rig.attempt(id := rig.submit()).state == "held"
-    assert len(hermes.model.requests) == 1
+    job, caps = rig.attempt(id := rig.submit()), rig.runner().crew.caps
+    assert (job.state, len(hermes.model.requests)) == ("held", 1)
+    assert "is spent" in rig.records.books().offer("poster", job.wants, caps, job.too_little)
 
     hermes.now += timedelta(days=1)
 

@@ -36,3 +36,14 @@ def test_an_attempt_that_was_taken_over_cannot_free_its_successors_room():
     assert books.held() == Amount(1, 10)
     books.settle("job", Amount(0.7, 7), "second")
     assert (books.held(), books.total) == (Amount(), Amount(0.2, 2))
+
+
+def test_a_job_without_a_real_limit_leaves_room_for_others():
+    caps = Caps(Amount(25, 50_000_000), Amount(10, 20_000_000), {})
+    assert Books().offer("ada", Amount(5, 10**9), caps) == Amount(5, 5_000_000)
+
+
+def test_a_cap_that_no_day_would_satisfy_is_named():
+    caps = Caps(Amount(25, 900), Amount(10, 20_000_000), {})
+    refusal = Books().offer("ada", Amount(1, 5000), caps, too_little=Amount(0, 900))
+    assert refusal == "the daily cap of the fleet (900 tokens) is too small for its next request"

@@ -1,0 +1,133 @@
+"""Jobs a second beside bare DBOS, what a job costs Postgres, and what an idle worker uses."""
+
+import time
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench import row, write
+from dbos import DBOSClient, DBOSPortableJSONSerializer
+from fleet_site import Site
+from postgres import sql
+
+from hermes_fleet.engine import open_database
+
+STEPS = 3  # a job reserves, works and settles
+WORKER = str(Path(__file__).with_name("fleet_worker.py"))
+AMPLE = dict.fromkeys(["daily_usd", "employee_daily_usd"], 1e6)
+AMPLE |= dict.fromkeys(["daily_tokens", "employee_daily_tokens"], 10**12)
+
+_WAL = "SELECT pg_current_wal_lsn() - '0/0', pg_current_xact_id()::text::bigint"
+_CONNECTIONS = "SELECT count(*) - 1 FROM pg_stat_activity WHERE datname = current_database()"
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Of one job, from its submission to its end."""
+
+    seconds: float
+    cpu: float  # of the submitter and the workers
+    server_cpu: float
+    wal_bytes: float
+    commits: float
+
+    def __str__(self) -> str:
+        return f"{1 / self.seconds:.0f}/s, {(self.cpu + self.server_cpu) * 1000:.1f} ms of CPU each"
+
+
+def measure(new_site: Callable[[], Site], options: Namespace) -> None:
+    with new_site() as site:
+        ours = _fleet(site, options)
+        if site.server:
+            each = sql(site.url, _CONNECTIONS)[0][0] / options.workers
+            told = f"{ours.server_cpu * 1000:.1f} ms of CPU, {ours.commits:.0f} commits"
+            told += f", {ours.wal_bytes / 1000:.0f} kB of WAL; {each:.0f} connections a worker"
+            row("Postgres: what a job costs it", told, "", "", "", True)
+    for steps in (STEPS, 0):
+        with new_site() as site:
+            bare = _bare(site, options, steps)
+        ratio, what = bare.seconds / ours.seconds, f"{site.name}: jobs beside {steps} empty steps"
+        target = ("0.5×", ratio >= 0.5) if steps else ("", True)
+        row(what, str(ours), str(bare), f"{ratio:.2f}×", *target)
+
+
+def _fleet(site: Site, options: Namespace) -> Cost:
+    site.configure(AMPLE, model="instant/model")
+    site.employee("ada")
+    site.start(options.workers, WORKER, "fleet")
+    site.until(lambda: site.log.count("has joined") == options.workers)
+
+    def work(jobs: int) -> None:
+        ids = [site.submit("ada", f"Job {number}.") for number in range(jobs)]
+        shelf = site.host.log.shelf("fleet-jobs", dict)
+        for id in ids:
+            site.until(lambda id=id: not shelf.get(id))
+
+    cost = _timed(site, work, options.jobs)
+    assert len(site.host.log.newest(None, 10**9, status="ok", receipts=False)) > options.jobs
+    return cost
+
+
+def _bare(site: Site, options: Namespace, steps: int) -> Cost:
+    site.home.mkdir()
+    site.start(options.workers, WORKER, "bare", str(steps))
+    site.until(lambda: site.log.count("has joined") == options.workers)
+    database = open_database(site.home, site.url or None)
+    client = DBOSClient(system_database_engine=database, serializer=DBOSPortableJSONSerializer())
+    unfinished = {"status": ["ENQUEUED", "PENDING"], "limit": 1, "load_input": False}
+
+    def work(jobs: int) -> None:
+        for number in range(jobs):
+            client.enqueue({"queue_name": "jobs", "workflow_name": "job"}, number)
+        site.until(lambda: not client.list_workflows(**unfinished))
+
+    cost = _timed(site, work, options.jobs)
+    assert not client.list_workflows(status="ERROR", limit=1)
+    client.destroy()
+    database.dispose()
+    return cost
+
+
+def _timed(site: Site, work: Callable[[int], None], jobs: int) -> Cost:
+    def counters() -> list[float]:
+        written = sql(site.url, _WAL)[0] if site.server else (0, 0)
+        cpu = time.process_time() + site.workers_cpu()
+        return [time.monotonic(), cpu, site.server_cpu(), *map(float, written)]
+
+    work(100)  # so that every worker has imported all that it needs
+    before = counters()
+    work(jobs)
+    return Cost(*((end - start) / jobs for start, end in zip(before, counters(), strict=True)))
+
+
+def idle(new_site: Callable[[], Site], options: Namespace) -> None:
+    for schedules in (0, options.schedules):
+        with new_site() as site:
+            site.configure({})
+            site.employee("ada")
+            for number in range(schedules):
+                _activate(site, number)
+            site.start(1)
+            site.until(lambda: "has joined" in site.log)
+            time.sleep(5)
+            # DBOS reads its schedules each second in its first minute, and then twice a minute.
+            (first, _), (later, server) = _shares(site, 57), _shares(site, 60)
+        what, beside = f"{site.name}: idle, {schedules:,} schedules", f"Postgres: {server:.2%}"
+        told = f"{later:.2%} of a core; {first:.2%} in its first minute"
+        row(what, told, beside * bool(site.server), f"{later:.2%}", "under 1%", later < 0.01)
+
+
+def _activate(site: Site, number: int) -> None:
+    """Each has a time of its own, and none is due today."""
+    weekday = (time.gmtime().tm_wday + 4) % 7
+    keys = f'employee = "ada"\nprompt = "Look."\ntimezone = "UTC"\ncwds = ["{site.workspace}"]\n'
+    rule = f'rrule = "{number % 60} {number // 60 % 24} * * {weekday}"'
+    write(site.home / f"automations/a{number}/automation.toml", keys + rule)
+    site.host.automations.activate(f"a{number}")
+
+
+def _shares(site: Site, seconds: float) -> tuple[float, float]:
+    worker, server = site.workers_cpu(), site.server_cpu()
+    time.sleep(seconds)
+    return (site.workers_cpu() - worker) / seconds, (site.server_cpu() - server) / seconds
