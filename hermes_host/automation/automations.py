@@ -226,7 +226,7 @@ def _doubts(manifest: Manifest, employee: Employee, preview: Run) -> Iterator[st
     if manifest.id.rpartition("-")[0] == f"emp-{employee.id}" and all(
         (each.cron, each.goal) != (manifest.rrule, manifest.prompt) for each in employee.schedule
     ):
-        yield f"it is what fires, and it differs from the schedules in {employee.path}"
+        yield f"no schedule in {employee.path} matches it; see `hermes employee schedule --help`"
 
 
 def _spelled(moment: datetime) -> str:

@@ -2,10 +2,12 @@
 
 import os
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from hermes_hookspecs import InvalidInput
+from hermes_hookspecs.support.times import moment
 
 from ..employee.definition import Text
 from ..validation import Table, read_toml, validate
@@ -28,10 +30,17 @@ _THEIRS = {
 }
 
 
+def _milliseconds(written: object) -> int:
+    text = str(written).strip()
+    if (time := moment(float(text) if text.replace(".", "", 1).isdecimal() else text)) is None:
+        raise ValueError("it is no time")
+    return round(time.timestamp() * 1000)
+
+
 class Manifest(Table):
     version: int = VERSION
     id: Text
-    name: Text | None = None
+    name: str | None = None
     employee: Text | None = None  # an id or a path; the Codex app's have none
     prompt: Text
     status: Text = "PAUSED"  # what the file says, which makes nothing fire
@@ -39,7 +48,7 @@ class Manifest(Table):
     timezone: Text | None = None
     cwds: list[Text] = Field([])
     needs_tools: bool = True
-    created_at: int | None = None
+    created_at: Annotated[int, BeforeValidator(_milliseconds)] | None = None
 
     @property
     def says_active(self) -> bool:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from math import gcd
 from zoneinfo import ZoneInfo
 
+from dateutil.relativedelta import relativedelta
 from dateutil.rrule import rrulestr
 
 from hermes_hookspecs import InvalidInput
@@ -64,9 +65,7 @@ class Recurrence:
             raise InvalidInput(f"it names a time that cannot be: {error}") from None
 
     def after(self, wall: datetime) -> Iterator[datetime]:
-        start, period = self._start, _PERIODS.get(self._parts["FREQ"])
-        if period and wall > start and "COUNT" not in self._parts:  # skip what is past
-            start = wall - (wall - start) % (period * self._interval)
+        start = self._start if "COUNT" in self._parts else self._last_start(wall)
         with suppress(ValueError):  # its interval never meets its hours
             walls = (each - _AHEAD for each in self._from(start))
             yield from (each for each in walls if each > wall)
@@ -96,6 +95,16 @@ class Recurrence:
             day, month = str(start.day), str(start.month) if frequency == "YEARLY" else "*"
         minute, hour = parts.get("BYMINUTE", minute), parts.get("BYHOUR", hour)
         return " ".join([minute, hour, day, parts.get("BYMONTH", month), weekday])
+
+    def _last_start(self, wall: datetime) -> datetime:
+        """Move the start on by whole intervals, so that the past need not be counted."""
+        start, frequency = self._start, self._parts["FREQ"]
+        if frequency in _PERIODS:
+            return max(start, wall - (wall - start) % (_PERIODS[frequency] * self._interval))
+        step = self._interval * (12 if frequency == "YEARLY" else 1)
+        months = max(0, 12 * (wall.year - start.year) + wall.month - start.month - 1)
+        later = start + relativedelta(months=months - months % step)
+        return later if later.day == start.day else start  # a rule may take its day from it
 
     def _stepped(self, first: int, size: int) -> str:
         step = gcd(self._interval, size)

@@ -90,6 +90,7 @@ class AutomationRuns(Turns):
             return self._activated(asked)
         path = self.host.automations.locate(asked.id, asked.folder)
         manifest = load_manifest(path)
+        manifest.timetable(path, "UTC")  # what is listed as broken does not run
         if asked.employee:  # a slip on the command line is no failure of the automation's
             self.host.employees.get(asked.employee)
         employee = asked.employee or manifest.employee_at(path)

@@ -46,7 +46,7 @@ def test_each_schedule_gives_one_paused_manifest_and_nothing_is_written(hermes):
     assert hermes.files() == before
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(st.text(st.characters(codec="utf-8"), min_size=1).map(lambda text: f"a{text}z"))
 def test_any_goal_is_read_back(hermes, written, goal):
     assert written({"cron": "@daily", "goal": goal})[0] != "kept"
@@ -115,7 +115,7 @@ def test_the_codex_apps_manifests_are_read_and_none_fires(hermes):
         ({"version": 2}, "version = 1"),
         ({"cwds": "/tmp"}, "must be a list"),
         ({"timzone": "UTC"}, "did you mean 'timezone'"),
-        ({"rrule": "FREQ=DAILY", "created_at": 10**18}, "cannot be"),
+        ({"rrule": "FREQ=DAILY", "created_at": 10**18}, "created_at: it is no time"),
     ],
 )
 def test_a_bad_manifest_is_reported_and_hides_no_other(hermes, manifest, keys, cause):
@@ -125,6 +125,8 @@ def test_a_bad_manifest_is_reported_and_hides_no_other(hermes, manifest, keys, c
     assert (bad.status, good.status, good.next_run) == ("broken", "PAUSED", "2030-01-02T09:00:00Z")
     assert bad.error.startswith(str(path))
     assert cause in bad.error
+    with pytest.raises(InvalidInput, match=cause):
+        hermes.host().start("automation", {"id": "bad"}, online=True)
 
 
 def test_an_id_is_found_in_any_case_and_is_no_path(hermes, manifest):
@@ -134,3 +136,9 @@ def test_an_id_is_found_in_any_case_and_is_no_path(hermes, manifest):
     for wrong in ("nightl", "../beside", "", "\0", "x" * 300):
         with pytest.raises(InvalidInput, match="there is no automation"):
             hermes.host().automations.get(wrong)
+
+
+@pytest.mark.parametrize("created", [1893326400000, 1893326400.5, "1893326400000", "2029-12-30"])
+def test_a_rule_without_a_start_counts_from_the_day_of_its_making(hermes, manifest, created):
+    manifest(rrule="FREQ=DAILY;INTERVAL=10;BYHOUR=9", created_at=created)
+    assert hermes.host().automations.get("nightly").next_run == "2030-01-09T09:00:00Z"

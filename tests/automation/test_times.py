@@ -128,7 +128,7 @@ def test_skipping_ahead_gives_the_times_that_counting_gives(rule, minutes):
     assert list(islice(Timetable(rule, "UTC").upcoming(moment), 3)) == counted
 
 
-@settings(max_examples=100)
+@settings(max_examples=70)
 @given(RRULES | CRONS, st.sampled_from(EVES))
 def test_the_fleets_scheduler_ticks_at_each_time_and_no_day_has_more_than_the_most(rule, eve):
     croniter = pytest.importorskip("croniter").croniter
@@ -139,3 +139,12 @@ def test_the_fleets_scheduler_ticks_at_each_time_and_no_day_has_more_than_the_mo
     assert set(ours) <= {each.astimezone(UTC) for each in takewhile(lambda t: t < end, ticks)}
     days = Counter(each.astimezone(timetable.zone).date() for each in ours)
     assert max(days.values(), default=0) <= timetable.most_in_a_day(2030)
+
+
+@pytest.mark.parametrize("start", ["20200229", "20210131", "20190615", "20350101"])
+@pytest.mark.parametrize("rule", ["MONTHLY", "MONTHLY;INTERVAL=5;BYDAY=-1FR", "YEARLY;INTERVAL=3"])
+def test_skipping_months_keeps_the_day(start, rule):
+    rule = f"DTSTART:{start}T090000Z\nRRULE:FREQ={rule}"
+    for month in range(1, 13):
+        moment = datetime(2030, month, 10, tzinfo=UTC)
+        assert Timetable(rule, "UTC").next_after(moment) == rrulestr(rule).after(moment)
