@@ -65,6 +65,7 @@ class Budget:
         self._stop = stop
         self._halted: str | None = None
         self._lowered: set[str] = set()
+        self._too_low: set[str] = set()  # limits under which a request found no room
         self._limits = limits
         self._spelling = spelling  # of a limit, as its user sets it
         self._chain: list[Budget] = [self, *parent._chain] if parent else [self]
@@ -115,7 +116,7 @@ class Budget:
         for each in self._chain:
             tokens = each.usage.input_tokens + each.usage.output_tokens
             for key, spent in (("usd", each._usd), ("tokens", tokens)):
-                if spent >= getattr(each._limits, key):
+                if spent >= getattr(each._limits, key) or key in each._too_low:
                     return self.overdue() or self._reached(each, key)
         return self.overdue()
 
@@ -144,6 +145,8 @@ class Budget:
         for each in self._chain:
             for key, room in each._room(input_tokens, facts, each._promised * promised).items():
                 if room < MIN_REPLY_TOKENS:
+                    if not (promised and each._promised):
+                        each._too_low.add(key)
                     needed = f": the next request has about {input_tokens:,} tokens"
                     return self._reached(each, key) + needed * (key != "steps")
                 most = min(most, room)

@@ -2,11 +2,21 @@
 
 import click
 
-from hermes_hookspecs import hookimpl
+from hermes_hookspecs import JobKind, hookimpl
+from hermes_host import Host
 
 HERMES_CONTRACT = 1
 
 
 @hookimpl
 def hermes_command() -> click.Command:
-    return click.Group("loop")
+    from .command import loop
+
+    return loop
+
+
+@hookimpl
+def hermes_job(host: Host) -> JobKind:
+    from .kind import Loops
+
+    return Loops(host)

@@ -1,0 +1,125 @@
+"""A folder that is made to hold exactly some files. No link in it is ever followed."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from hermes_hookspecs import HermesError
+
+from .git import FOLDER, LINK, PROGRAM, Entry, Git, Listing
+
+PREPARED = ("", "")  # the entry of a file that --setup made
+
+# A worker can put a file's mtime back, but not its ctime.
+Stamp = tuple[int, int, int]
+
+
+class Checkout:
+    def __init__(self, git: Git, root: Path, prepared: Path) -> None:
+        self.root = root
+        self.listing: Listing = {}
+        self.stamps: dict[str, Stamp] = {}  # of the files, when they were as the listing has them
+        self._git = git
+        self._prepared = prepared
+
+    def scan(self, listing: Listing) -> tuple[dict[str, Stamp], list[str]]:
+        """Return the stamps of the listed files that are there, and the outermost of all else."""
+        folders, stamps, waiting = folders_of(listing), {}, [""]
+        strays: list[str] = []
+        while waiting:
+            for path, entry in self.entries(waiting.pop()):
+                if entry.is_dir(follow_symlinks=False):
+                    (waiting if path in folders else strays).append(path)
+                elif path in listing and path not in folders:
+                    stamps[path] = _stamp(entry.stat(follow_symlinks=False))
+                else:
+                    strays.append(path)
+        return stamps, strays
+
+    def entries(self, folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+        """Yield what is in a folder, unlocking it if need be. Pipes and sockets are removed."""
+        place, prefix = f"{self.root}/{folder}", f"{folder}/" if folder else ""
+        if (mode := os.lstat(place).st_mode) & 0o700 != 0o700:
+            os.chmod(place, mode | 0o700)
+        with os.scandir(place) as entries:
+            for entry in entries:
+                if not (entry.is_symlink() or entry.is_file() or entry.is_dir()):
+                    os.unlink(entry)
+                elif (path := prefix + entry.name) != ".git":
+                    yield path, entry
+
+    def set_to(self, listing: Listing, *, tidy: bool = True) -> list[str]:
+        """Write what differs. Return what else was there; with `tidy`, it is gone."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        (found, strays), folders = self.scan(listing), folders_of(listing)
+        known, before = self.stamps, self.listing
+        self.stamps = {
+            path: stamp
+            for path, stamp in found.items()
+            if known.get(path) == stamp and before[path] == listing[path]
+        }
+        others = [p for p in strays if p not in listing and p not in folders and p not in before]
+        spared = set() if tidy else set(others)
+        self.remove([*(found.keys() - self.stamps.keys()), *(p for p in strays if p not in spared)])
+        self.listing = listing
+        self._write({path: listing[path] for path in listing.keys() - self.stamps.keys()})
+        return others
+
+    def remove(self, paths: Collection[str]) -> None:
+        remove([f"{self.root}/{path}" for path in paths])
+
+    def _write(self, entries: Listing) -> None:
+        # Folders come first, so that no link can stand in for one, whatever its letter case.
+        for folder in sorted(folders_of(entries)):
+            if os.path.islink(place := f"{self.root}/{folder}"):
+                raise HermesError(f"{place} cannot be both a link and a folder")
+            os.makedirs(place, exist_ok=True)
+        blobs = {p: entry for p, entry in entries.items() if entry[0] != FOLDER and entry[1]}
+        contents = self._git.contents([entry[1] for entry in blobs.values()])
+        for (path, entry), content in zip(blobs.items(), contents, strict=True):
+            _create(f"{self.root}/{path}", entry, content)
+        for path, entry in entries.items():
+            if entry == PREPARED:
+                shutil.copy2(self._prepared / path, self.root / path, follow_symlinks=False)
+            if entry[0] != FOLDER:
+                self.stamps[path] = _stamp(os.lstat(f"{self.root}/{path}"))
+
+
+def folders_of(listing: Listing) -> set[str]:
+    found = {
+        path if entry[0] == FOLDER else path.rpartition("/")[0] for path, entry in listing.items()
+    }
+    above = found
+    while above := {path.rpartition("/")[0] for path in above} - found:
+        found |= above
+    return found - {""}
+
+
+def remove(places: Collection[str | Path]) -> None:
+    """Remove files, links and folders, however deep or locked a worker left them."""
+    folders = []
+    for place in places:
+        if os.path.isdir(place) and not os.path.islink(place):
+            folders.append(os.fsencode(place))
+        elif os.path.lexists(place):
+            os.unlink(place)
+    if folders:
+        command = ["xargs", "-0", "sh", "-c", 'chmod -R u+rwX "$@"; rm -rf "$@"', "sh"]
+        done = subprocess.run(command, input=b"\0".join(folders), capture_output=True)
+        if done.returncode:
+            raise HermesError(done.stderr.decode(errors="replace")[:400])
+
+
+def _create(place: str, entry: Entry, content: bytes) -> None:
+    if entry[0] == LINK:
+        return os.symlink(content, place)
+    mode = 0o777 if entry[0] == PROGRAM else 0o666
+    with open(os.open(place, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+        file.write(content)
+    return None
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    return status.st_ctime_ns, status.st_ino, status.st_size
