@@ -1,14 +1,19 @@
 """Small values that all who share a ledger share, such as activations and daily spend."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import msgspec
 
 from hermes_hookspecs import HermesError, Ledger
 
 from .plugins.plugin import Plugin
+
+if TYPE_CHECKING:
+    from .host import Host
 
 T = TypeVar("T")
 
@@ -57,3 +62,23 @@ class Shelf(Generic[T]):
             return msgspec.json.decode(text, type=self.holds)
         except msgspec.DecodeError as error:
             raise HermesError(f"the ledger's entry {self.name}/{key} is wrong: {error}") from error
+
+
+@dataclass(frozen=True)
+class ConnectorNotes:
+    """A connector plugin's own shelf. The ledger is not opened unless it is used."""
+
+    _host: Host
+    _plugin: Plugin
+
+    def now(self) -> str:
+        return self._host.now()
+
+    def get(self, key: str) -> Any:
+        return self._shelf().get(key)
+
+    def update(self, key: str, change: Callable[[Any], Any]) -> None:
+        self._shelf().update(key, change)
+
+    def _shelf(self) -> Shelf[Any]:
+        return self._host.log.shelf(self._plugin.id, object)

@@ -15,6 +15,7 @@ from hermes_hookspecs.connectors import faults_of
 
 from ..plugins.plugin import CONNECTOR, BrokenPlugin, Plugin
 from ..sandbox.shell import ConfinedShell
+from ..shelf import ConnectorNotes
 from ..turn.permissions import permitted
 from ..workspace import Folder, open_workspace
 
@@ -71,6 +72,14 @@ class Connectors:
     wired: list[Wired]
     unwired: list[Unwired]
 
+    @classmethod
+    def of(cls, links: Sequence[Link]) -> Connectors:
+        return cls(
+            [Wired.of(link) for link in links if link.plugin],
+            [Unwired(link.name, link.reason) for link in links if link.reason is not None]
+            + [Unwired(*each) for link in links for each in link.unwired.items()],
+        )
+
 
 def link_connectors(
     host: Host, employee: Employee, workspace: Folder, warn: Warn, online: ExitStack | None
@@ -105,7 +114,7 @@ def link_connector(
     shell = ConfinedShell(host, workspace)
     if online is not None:
         online.callback(shell.close)
-    connector = host.registry.supply(CONNECTOR, plugin, name, workspace=workspace, shell=shell)
+    connector = _supplied(host, plugin, name, workspace, shell)
     with plugin.guard():
         tools = list(connector.tools)
         if connector.connect and online is not None:
@@ -126,6 +135,13 @@ def link_connector(
         events=list(connector.events),
         poll=partial(_poll, host, plugin, connector),
     )
+
+
+def _supplied(
+    host: Host, plugin: Plugin, name: str, workspace: Folder, shell: ConfinedShell, table: str = ""
+) -> Connector:
+    given = {"workspace": workspace, "shell": shell, "notes": ConnectorNotes(host, plugin)}
+    return host.registry.supply(CONNECTOR, plugin, name, table, **given)
 
 
 def _poll(host: Host, plugin: Plugin, connector: Connector, cursor: str | None) -> Polled:
@@ -174,11 +190,7 @@ def report_connectors(
         links = link_connectors(host, employee, workspace, host.warn, stack if online else None)
     if not online:
         return Connectors([], [_offline(host, link, workspace) for link in links])
-    return Connectors(
-        [Wired.of(link) for link in links if link.plugin],
-        [Unwired(link.name, link.reason) for link in links if link.reason is not None]
-        + [Unwired(*each) for link in links for each in link.unwired.items()],
-    )
+    return Connectors.of(links)
 
 
 def _offline(host: Host, link: Link, workspace: Folder) -> Unwired:
@@ -186,8 +198,7 @@ def _offline(host: Host, link: Link, workspace: Folder) -> Unwired:
     verdict = "not wired"
     try:
         plugin = host.registry.select(CONNECTOR, "offline")
-        given = {"workspace": workspace, "shell": ConfinedShell(host, workspace)}
-        host.registry.supply(CONNECTOR, plugin, link.name, "offline", **given)
+        _supplied(host, plugin, link.name, workspace, ConfinedShell(host, workspace), "offline")
     except HermesError as error:
         verdict = str(error)
     if link.plugin:

@@ -16,6 +16,7 @@ from hermes_hookspecs import HermesError, InvalidInput, Unavailable
 from ..config import set_config_key
 from ..finding import Finding
 from ..sandbox.shell import ConfinedShell
+from ..shelf import ConnectorNotes
 from ..spelling import suggestion
 from ..workspace import Folder
 from . import discovery, probe, scaffold
@@ -181,6 +182,7 @@ class Plugins:
             "paths": host.skills.paths(),
             "workspace": workspace,
             "shell": ConfinedShell(host, workspace),
+            "notes": ConnectorNotes(host, plugin),
             "writable": True,
         }
         return host.registry.supply(plugin.kind, plugin, table=plugin.name, **usual | replaced)

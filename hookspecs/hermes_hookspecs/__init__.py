@@ -1,6 +1,16 @@
 """The contract between Hermes and its plugins: the hooks, and the types that cross them."""
 
-from .connectors import Change, Connector, Occurrence, Polled, Shell, Tool, ToolResult, Workspace
+from .connectors import (
+    Change,
+    Connector,
+    Notes,
+    Occurrence,
+    Polled,
+    Shell,
+    Tool,
+    ToolResult,
+    Workspace,
+)
 from .distillers import Complete, Distiller, Draft
 from .errors import (
     BrokenStream,
@@ -71,6 +81,7 @@ __all__ = [
     "Ledger",
     "LeftOut",
     "Message",
+    "Notes",
     "Observer",
     "Occurrence",
     "Origin",

@@ -113,6 +113,22 @@ class Shell(Protocol):
         """Run a line of shell. It is ended after `seconds`, or when the turn ends."""
 
 
+class Notes(Protocol):
+    """Small JSON values that a connector keeps in the ledger, such as what it is about to write.
+
+    All who share the ledger see them. `memory forget` does not: keep ids and digests, not words.
+    """
+
+    def now(self) -> str:
+        """Return the time, by the clock that a write's time for `look_up` comes from."""
+
+    def get(self, key: str) -> Any:
+        """Return the value, or None."""
+
+    def update(self, key: str, change: Callable[[Any], Any]) -> None:
+        """Store what `change` makes of the value, atomically. It may be called more than once."""
+
+
 def faults_of(connector: str, tools: Sequence[object]) -> list[str]:
     """Say what is wrong with a connector's tools. The host wires none that has a fault."""
     faults, names = [], set()

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import click
     from pydantic import BaseModel
 
-    from .connectors import Connector, Shell, Workspace
+    from .connectors import Connector, Notes, Shell, Workspace
     from .distillers import Distiller
     from .jobs import JobKind
     from .ledgers import Ledger
@@ -52,7 +52,9 @@ def hermes_skills(home: Path, paths: Sequence[Path], settings: Any) -> SkillSour
 
 
 @hookspec(firstresult=True)
-def hermes_connector(name: str, workspace: Workspace, shell: Shell, settings: Any) -> Connector:
+def hermes_connector(
+    name: str, workspace: Workspace, shell: Shell, notes: Notes, settings: Any
+) -> Connector:
     """Supply the tools of the connector that an employee declares as `name`.
 
     Called before each turn, and for a preview too: reach the outside only in a tool or in

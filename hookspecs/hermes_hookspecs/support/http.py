@@ -151,7 +151,14 @@ class Client:
 
     @contextmanager
     def open(
-        self, method: str, url: str, body: Any = None, *, seconds: float, retries: int = RETRIES
+        self,
+        method: str,
+        url: str,
+        body: Any = None,
+        *,
+        seconds: float,
+        retries: int = RETRIES,
+        headers: Mapping[str, str] = {},
     ) -> Iterator[Response]:
         """Send `body` as JSON, and give the 2xx response. `seconds` covers retries and reading.
 
@@ -160,7 +167,7 @@ class Client:
         """
         deadline = time.monotonic() + min(seconds, _MAX_SECONDS)
         for attempt in range(retries + 1):
-            with closing(self._send(method, url, body, deadline)) as response:
+            with closing(self._send(method, url, body, headers, deadline)) as response:
                 if 200 <= response.status < 300:
                     yield response
                     response.drain()
@@ -189,11 +196,13 @@ class Client:
 
         return requests.Session()
 
-    def _send(self, method: str, url: str, body: Any, deadline: float) -> Response:
+    def _send(
+        self, method: str, url: str, body: Any, more: Mapping[str, str], deadline: float
+    ) -> Response:
         import requests
         from urllib3 import Timeout
 
-        headers, data = dict(self._headers), None
+        headers, data = {**self._headers, **more}, None
         if body is not None:
             headers["content-type"] = "application/json"
             data = well_formed(json.dumps(body, ensure_ascii=False, separators=(",", ":"))).encode()

@@ -48,6 +48,14 @@ class ConnectorContract(PluginContract):
                 assert isinstance(_result(tool, _plausible(tool, text)).text, str)
         assert hermes.files() == before
 
+    def test_polling_reports_nothing_while_nothing_happens(self, hermes: Kit, plugin: str) -> None:
+        connector: Connector = hermes.host().plugins.supply(plugin)
+        assert bool(connector.events) == bool(connector.poll), "events and poll go together"
+        if connector.poll:
+            first = connector.poll(None)
+            later = hermes.host().plugins.supply(plugin).poll(first.cursor)
+            assert [*first.occurrences, *later.occurrences] == []
+
 
 def _result(tool: Tool, arguments: Mapping[str, Any]) -> ToolResult:
     try:
