@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Iterator, Sequence
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import urlencode, urljoin
 
@@ -14,6 +15,7 @@ ATTEMPTS = 3
 MAX_PAGES = 40
 PATIENCE_SECONDS = 65  # in all, for one request: enough for GitHub's usual minute
 REQUEST_SECONDS = 30
+LONGEST_WRITE_SECONDS = PATIENCE_SECONDS + REQUEST_SECONDS + 5
 
 
 class Clock(Protocol):
@@ -26,6 +28,8 @@ class Clock(Protocol):
 class Reply(NamedTuple):
     body: bytes
     next_page: str | None
+    etag: str
+    at: float  # by the forge's clock
 
 
 class Moved(HermesError):
@@ -68,23 +72,30 @@ class Api:
         self._writing = threading.Lock()
         self._next_write = 0.0
         self._limited_until = 0.0
+        self.now = 0.0  # the forge's time at its last answer
 
     def read(self, path: str, **query: object) -> bytes:
         return self._send("GET", self._url(path, query)).body
 
     def pages(self, paths: Sequence[str], **query: object) -> Iterator[bytes]:
         """Yield pages as they are wanted. `paths` are all the names of one listing."""
+        return (reply.body for reply in self.replies(paths, query, MAX_PAGES))
+
+    def replies(
+        self, paths: Sequence[str], query: dict[str, object], most: int, etag: str = ""
+    ) -> Iterator[Reply]:
+        """If the first page still has this ETag, its body is empty and it is the only one."""
         allowed = [self._url(path, {}).lower() for path in paths]
         url = self._url(paths[0], query)
-        for _ in range(MAX_PAGES):
-            reply = self._send("GET", url)
-            yield reply.body
+        for _ in range(most):
+            reply, etag = self._send("GET", url, etag=etag), ""
+            yield reply
             if reply.next_page is None:
                 return
             url = urljoin(url, reply.next_page)
             if url.partition("?")[0].lower() not in allowed:
                 raise HermesError(f"the next page is not part of this listing at {self.base_url}")
-        raise HermesError(f"that takes over {MAX_PAGES} pages to reach; ask for less")
+        raise HermesError(f"that takes over {most} pages to reach; ask for less")
 
     def write(self, method: str, path: str, body: Any = None) -> bytes:
         """Send a write. It is repeated only if a rate limit refused it."""
@@ -105,14 +116,14 @@ class Api:
         given = {key: value for key, value in query.items() if value != ""}
         return f"{self.base_url}/{path}?{urlencode(given, errors='replace')}".removesuffix("?")
 
-    def _send(self, method: str, url: str, body: Any = None) -> Reply:
+    def _send(self, method: str, url: str, body: Any = None, etag: str = "") -> Reply:
         give_up_at = self._clock.time() + PATIENCE_SECONDS
         for attempt in range(ATTEMPTS):
             if self._limited_until > give_up_at:
                 break
             self._sleep_until(self._limited_until)
             try:
-                return self._exchange(method, url, body)
+                return self._exchange(method, url, body, etag)
             except (BrokenStream, HttpError) as error:
                 if wait := _limit_seconds(error, attempt, self._clock.time()):
                     self._limited_until = self._clock.time() + wait  # for the other threads too
@@ -123,10 +134,19 @@ class Api:
         left = max(self._limited_until - self._clock.time(), 1)
         raise HermesError(f"not done: the rate limit is used up; try again in {left:.0f} s")
 
-    def _exchange(self, method: str, url: str, body: Any) -> Reply:
-        with self._client.open(method, url, body, seconds=REQUEST_SECONDS, retries=0) as response:
-            link = re.search(r'<([^<>]*)>;\s*rel="next"', response.headers.get("link", ""))
-            return Reply(b"".join(response.chunks()), link[1] if link else None)
+    def _exchange(self, method: str, url: str, body: Any, etag: str) -> Reply:
+        how: dict[str, Any] = {"retries": 0, "headers": {"if-none-match": etag} if etag else {}}
+        try:
+            with self._client.open(method, url, body, seconds=REQUEST_SECONDS, **how) as response:
+                headers, data = response.headers, b"".join(response.chunks())
+        except HttpError as error:
+            if not (etag and error.status == 304):
+                raise
+            headers, data = {"etag": etag, "date": error.headers.get("date", "")}, b""
+        link = re.search(r'<([^<>]*)>;\s*rel="next"', headers.get("link", ""))
+        date = parsedate_tz(headers.get("date", ""))
+        self.now = at = mktime_tz(date) if date else self._clock.time()
+        return Reply(data, link[1] if link else None, headers.get("etag", ""), at)
 
     def _explained(self, error: HermesError, url: str) -> HermesError:
         if not isinstance(error, HttpError):

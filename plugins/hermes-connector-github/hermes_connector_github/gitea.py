@@ -3,14 +3,16 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 
 from .github import GitHub
-from .records import Check, FileChange, Issue, Label, Post, Pull
+from .records import Check, Draft, Event, FileChange, Issue, Label, Post, Pull
 
 
 class Gitea(GitHub):
     PAGE_SIZE = "limit"
     WRITE_PAUSE_SECONDS = 0
+    CHECK_SOURCES = ("status",)
 
     def issues(self, words: str, pulls: bool, state: str, labels: Sequence[str]) -> Iterator[Issue]:
         kind = "pulls" if pulls else "issues"
@@ -22,8 +24,18 @@ class Gitea(GitHub):
     def commit_changes(self, sha: str) -> Iterator[FileChange]:
         return changes_in(self._api.read(self._path(f"git/commits/{sha}.diff")))
 
-    def open_pull(self, title: str, body: str, head: str, base: str, draft: bool) -> Pull:
-        return super().open_pull(f"WIP: {title}" if draft else title, body, head, base, draft)
+    def events(self, number: int) -> list[Event]:
+        """Its pages have no links, and any of them may be short."""
+        path, found = f"issues/{number}/timeline", dict[int, Event]()
+        for page in count(1):
+            events = self._one(list[Event] | None, path, page=page, limit=50) or []  # type: ignore[arg-type]
+            if all(each.id in found for each in events):
+                break
+            found |= {each.id: each for each in events}
+        return list(found.values())
+
+    def new_pull(self, title: str, body: str, head: str, base: str, draft: bool) -> Draft[Pull]:
+        return super().new_pull(f"WIP: {title}" if draft else title, body, head, base, draft)
 
     def _key(self, label: Label) -> int:
         return label.id

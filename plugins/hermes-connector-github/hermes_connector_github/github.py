@@ -4,9 +4,9 @@ import re
 from base64 import b64decode
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cached_property
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 from urllib.parse import quote
 
 from hermes_hookspecs import HermesError
@@ -14,23 +14,51 @@ from hermes_hookspecs.support.http import HttpError
 
 from . import records
 from .api import Api, Moved, OutcomeUnknown
-from .records import Check, Commit, Entry, FileChange, Issue, Label, Post, Pull, parse
+from .records import (
+    Check,
+    Commit,
+    Draft,
+    Entry,
+    Event,
+    FileChange,
+    Issue,
+    Label,
+    Listing,
+    P,
+    Post,
+    Pull,
+    parse,
+)
 
 T = TypeVar("T")
-P = TypeVar("P", bound=Post)
 
 _MOST_MATCHES = 1000
-_NEWEST = 30  # a new issue or pull request is sought among so many
+_MOST_POLLED_PAGES = 1000
 
 
 class GitHub:
     PAGE_SIZE = "per_page"
     WRITE_PAUSE_SECONDS = 1
+    CHECK_SOURCES: ClassVar[Sequence[str]] = ("status", "check-runs")
 
-    def __init__(self, api: Api, name: str) -> None:
+    def __init__(self, api: Api, name: str, address: str) -> None:
+        self.address = address
         self._api = api
         self._name = name
-        self._unsure: dict[str, set[int]] = {}  # for a write of unknown outcome, the ids before it
+
+    @property
+    def now(self) -> float:
+        return self._api.now
+
+    @cached_property
+    def login(self) -> str:
+        """The token's own. It is empty for an app's, and for one without the right to ask."""
+        try:
+            return parse(records.User, self._api.read("user")).login
+        except (HttpError, records.Unexpected) as error:
+            if isinstance(error, HttpError) and error.status not in (403, 404):
+                raise
+            return ""
 
     @cached_property
     def repository(self) -> records.Repository:
@@ -61,7 +89,13 @@ class GitHub:
 
     def issue(self, number: int) -> Issue:
         issue = self._one(Issue, f"issues/{number}")
-        return self._one(Pull, f"pulls/{number}") if issue.is_pull else issue
+        return self.known_pull(number) if issue.is_pull else issue
+
+    def known_pull(self, number: int) -> Pull:
+        return self._one(Pull, f"pulls/{number}")
+
+    def events(self, number: int) -> list[Event]:
+        return list(self._each(Event, f"issues/{number}/events"))
 
     def pull(self, number: int) -> Pull:
         if not isinstance(issue := self.issue(number), Pull):
@@ -114,24 +148,47 @@ class GitHub:
         # By hash, since asking by path would follow a link, perhaps to a secret.
         return b64decode(self._one(records.Blob, f"git/blobs/{file.sha}").content)
 
+    # For polling
+
+    def changed(self, since: float, etag: str) -> Listing[list[Issue]]:
+        """They come by age, so a change while it pages can repeat one and cannot hide one."""
+        time = f"{datetime.fromtimestamp(since, UTC):%Y-%m-%dT%H:%M:%SZ}"
+        return self._listing(list[Issue], "issues", etag, state="all", since=time)
+
+    def open_pulls(self) -> list[Pull]:
+        listing = self._listing(list[Pull], "pulls", "", state="open")
+        return [pull for page in listing.pages for pull in page]
+
+    def changed_checks(self, sha: str, source: str, etag: str) -> Listing[records.Checks]:
+        return self._listing(records.Checks, f"commits/{sha}/{source}", etag)
+
     # Writes
 
-    def create_issue(self, title: str, body: str, labels: Sequence[Label]) -> Issue:
+    def new_issue(self, title: str, body: str, labels: Sequence[Label]) -> Draft[Issue]:
         fields = {"title": title, "body": body, "labels": [self._key(each) for each in labels]}
-        return self._create(Issue, "issues", fields, _NEWEST)
+        return Draft(Issue, "issues", fields)
 
-    def open_pull(self, title: str, body: str, head: str, base: str, draft: bool) -> Pull:
+    def new_pull(self, title: str, body: str, head: str, base: str, draft: bool) -> Draft[Pull]:
         fields = {"title": title, "body": body, "head": head, "base": base, "draft": draft}
-        return self._create(Pull, "pulls", fields, _NEWEST)
+        return Draft(Pull, "pulls", fields)
 
-    def comment(self, issue: Issue, body: str) -> Post:
-        return self._create(Post, f"issues/{issue.number}/comments", {"body": body})
+    def new_comment(self, issue: Issue, body: str) -> Draft[Post]:
+        return Draft(Post, f"issues/{issue.number}/comments", {"body": body})
 
-    def review(self, pull: Pull, body: str, request_changes: bool) -> Post:
+    def new_review(self, pull: Pull, body: str, request_changes: bool) -> Draft[Post]:
         event = "REQUEST_CHANGES" if request_changes else "COMMENT"
         fields = {"body": body, "event": event}
         fields |= {"commit_id": pull.head_sha} if pull.head_sha else {}
-        return self._create(Post, f"pulls/{pull.number}/reviews", fields)
+        return Draft(Post, f"pulls/{pull.number}/reviews", fields)
+
+    def send(self, draft: Draft[P]) -> P:
+        return parse(draft.kind, self._api.write("POST", self._path(draft.path), draft.fields))
+
+    def beside(self, draft: Draft[P]) -> Iterator[P]:
+        """Yield the posts of its kind and place. Issues and pull requests come newest first."""
+        query = {"state": "all"} if issubclass(draft.kind, Issue) else {}
+        posts = self._each(draft.kind, draft.path, **query)
+        return (each for each in posts if draft.path != "issues" or not _is_pull(each))
 
     def close(self, issue: Issue, reason: str) -> None:
         fields = {"state": "closed"} | ({} if issue.is_pull else {"state_reason": reason})
@@ -190,43 +247,25 @@ class GitHub:
     def _path(self, path: str) -> str:
         return f"repos/{self.repository.full_name}/{path}"
 
+    def _paths(self, path: str) -> list[str]:
+        return [self._path(path), f"repositories/{self.repository.id}/{path}"]
+
     def _one(self, kind: type[T], path: str, /, **query: object) -> T:
         return parse(kind, self._api.read(self._path(path), **query))
 
     def _pages(self, kind: type[T], path: str, /, **query: object) -> Iterator[T]:
-        paths = [self._path(path), f"repositories/{self.repository.id}/{path}"]
-        for body in self._api.pages(paths, **query, **{self.PAGE_SIZE: 100}):
+        for body in self._api.pages(self._paths(path), **query, **{self.PAGE_SIZE: 100}):
             yield parse(kind, body)
 
     def _each(self, kind: type[T], path: str, /, **query: object) -> Iterator[T]:
         for page in self._pages(list[kind], path, **query):  # type: ignore[valid-type]
             yield from page
 
-    def _create(
-        self, kind: type[P], path: str, fields: dict[str, Any], newest: int | None = None
-    ) -> P:
-        """Post something once. If the answer is lost, look for a new post with the same words."""
-
-        def listed() -> list[P]:
-            return list(islice(self._each(kind, path), newest))
-
-        def arrived(posts: list[P]) -> P | None:
-            words = (fields.get("title", "").split(), fields["body"].split())
-            new = (post for post in posts if post.id not in before)
-            return next((p for p in new if (p.title.split(), p.body.split()) == words), None)
-
-        posts, request = listed(), repr((path, fields))
-        before = self._unsure.pop(request, {post.id for post in posts})
-        if late := arrived(posts):  # the model repeats a call that did take effect
-            return late
-        try:
-            return parse(kind, self._api.write("POST", self._path(path), fields))
-        except (OutcomeUnknown, records.Unexpected) as error:
-            with suppress(HermesError):
-                if post := arrived(listed()):
-                    return post
-            self._unsure[request] = before
-            raise error if isinstance(error, OutcomeUnknown) else OutcomeUnknown(error) from None
+    def _listing(self, kind: type[T], path: str, etag: str, /, **query: object) -> Listing[T]:
+        query[self.PAGE_SIZE] = 100
+        first, *rest = self._api.replies(self._paths(path), query, _MOST_POLLED_PAGES, etag)
+        pages = [parse(kind, each.body) for each in (first, *rest) if each.body or not etag]
+        return Listing(pages, "" if rest else first.etag, first.at)
 
     def _change(
         self, issue: Issue, method: str, path: str, fields: Any, is_done: Callable[[Issue], bool]
@@ -239,3 +278,7 @@ class GitHub:
                 if is_done(self.issue(issue.number)):
                     return
             raise
+
+
+def _is_pull(post: records.Post) -> bool:
+    return isinstance(post, Issue) and post.is_pull

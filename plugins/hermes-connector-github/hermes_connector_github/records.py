@@ -1,12 +1,14 @@
 """What is used of each reply, GitHub's or Gitea's. Only what names a record is required."""
 
-from functools import cache
-from typing import Annotated, Any, TypeVar
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import (
     AliasChoices,
     AliasPath,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     TypeAdapter,
@@ -15,6 +17,8 @@ from pydantic import (
 )
 
 from hermes_hookspecs import HermesError
+from hermes_hookspecs.support.text import well_formed
+from hermes_hookspecs.support.times import moment
 
 T = TypeVar("T")
 Hash = Annotated[str, Field(pattern=r"^[0-9A-Za-z_-]{1,64}$")]  # so it is safe in an address
@@ -44,6 +48,11 @@ def _at(*places: str) -> AliasChoices:
     return AliasChoices(*(AliasPath(*place.split(".")) for place in places))
 
 
+def seconds_of(written: object) -> float:
+    """Gitea writes times in its server's zone, so they cannot be compared as text."""
+    return time.timestamp() if (time := moment(written)) else 0.0
+
+
 def _without_nulls(data: Any) -> Any:
     if not isinstance(data, dict):
         return data
@@ -57,6 +66,9 @@ class Record(BaseModel):
     @classmethod
     def _null_is_absent(cls, data: Any) -> Any:
         return _without_nulls(data)
+
+
+Seconds = Annotated[float, BeforeValidator(seconds_of)]
 
 
 class Repository(Record):
@@ -101,6 +113,26 @@ class Post(Record):
     path: str = ""  # of a comment on a line
     line: int = Field(0, validation_alias=_at("line", "original_line", "position"))
 
+    @property
+    def seconds(self) -> float:
+        return seconds_of(self.at)
+
+    def words(self, path: str) -> tuple[object, ...]:
+        """Return what tells it from other posts of the listing at `path`. A forge may trim it."""
+        return path, *(" ".join(well_formed(t).split()) for t in (self.title, self.body))
+
+
+class Event(Post):
+    """Something that was done to an issue."""
+
+    author: str = Field("ghost", validation_alias=_at("actor.login", "user.login"))
+    kind: str = Field("", validation_alias=_at("event", "type"))
+    label: str = Field("", validation_alias=_at("label.name"))
+
+    @property
+    def adds_label(self) -> bool:
+        return bool(self.label) and (self.kind == "labeled" or self.body == "1")  # GitHub, Gitea
+
 
 class Issue(Post):
     """A pull request is an issue too."""
@@ -109,6 +141,7 @@ class Issue(Post):
     labels: list[Label] = []
     assignees: list[User] = []
     comments: int = 0
+    changed: Seconds = Field(0, validation_alias="updated_at")
     # Only a pull request has either. Gitea gives plain issues a null.
     pull_marker: Any = Field(None, validation_alias=_at("pull_request", "head"))
     merged_at: str | None = Field(None, validation_alias=_at("pull_request.merged_at", "merged_at"))
@@ -138,11 +171,20 @@ class Pull(Issue):
     def is_pull(self) -> bool:
         return True
 
+    @property
+    def branch(self) -> str:
+        return self.head.rpartition(":")[2]
+
+    def words(self, path: str) -> tuple[object, ...]:
+        return *super().words(path), self.branch
+
 
 class Check(Record):
     """A commit's status, or a check run."""
 
+    id: int = 0
     name: str = Field(validation_alias=_at("context", "name"))
+    ended: Seconds = Field(0, validation_alias=_at("completed_at", "updated_at"))
     state: str = Field(validation_alias=_at("conclusion", "state", "status"))
     summary: str | None = Field(None, validation_alias=_at("description", "output.title"))
     url: str = Field("", validation_alias=_at("target_url", "html_url"))
@@ -183,3 +225,27 @@ class Entry(Record):
 
 class Blob(Record):
     content: str = ""  # in base64
+
+
+P = TypeVar("P", bound=Post)
+
+
+@dataclass(frozen=True)
+class Draft(Generic[P]):
+    """A post to be made."""
+
+    kind: type[P]
+    path: str
+    fields: dict[str, Any]
+
+    @cached_property
+    def words(self) -> tuple[object, ...]:
+        said = {key: self.fields[key] for key in ("title", "body", "head") if key in self.fields}
+        return self.kind.model_construct(**said).words(self.path)
+
+
+@dataclass(frozen=True)
+class Listing(Generic[T]):
+    pages: list[T]  # none if it is unchanged
+    etag: str  # only if it stands for the whole
+    at: float

@@ -37,6 +37,10 @@ class Settings(BaseModel):
             raise Unavailable(f"set {self.token_env} to an access token for the repository")
         return token
 
+    def web_address(self, repository: str) -> str:
+        site, folder, _ = self.base_url.rpartition("/api/v")
+        return f"{site if folder else self.base_url.replace('://api.', '://', 1)}/{repository}"
+
     @field_validator("repository")
     @classmethod
     def _check_repository(cls, name: str | None) -> str | None:

@@ -6,6 +6,8 @@ import pytest
 
 from hermes_connector_github import connector
 from hermes_connector_github.settings import Settings
+from hermes_host.plugins.plugin import CONNECTOR
+from hermes_host.shelf import ConnectorNotes
 from hermes_host.workspace import Folder
 
 from .fake.github import GitHub
@@ -49,13 +51,21 @@ def plugin(hermes, github):
 
 
 @pytest.fixture
-def wire(hermes, github, clock):
-    def wire(repository="acme/shop"):
-        settings = Settings(repository=repository, base_url=github.url)
-        tools = connector("github", Folder(hermes.workspace), settings, clock).tools
-        return {each.name: each for each in tools}
+def connect(hermes, github, clock):
+    """Each call gives a new connector, as another process with the same ledger would have."""
 
-    return wire
+    def connect(repository="acme/shop"):
+        host = hermes.host()
+        notes = ConnectorNotes(host, host.registry.select(CONNECTOR, "github"))
+        settings = Settings(repository=repository, base_url=github.url)
+        return connector("github", Folder(hermes.workspace), notes, settings, clock)
+
+    return connect
+
+
+@pytest.fixture
+def wire(connect):
+    return lambda *arguments: {each.name: each for each in connect(*arguments).tools}
 
 
 @pytest.fixture

@@ -84,9 +84,9 @@ def test_a_pull_request_comes_with_all_that_was_said(github, pull, call):
     assert rest == [
         f'from "acme:fix" at {github.branches["fix"][0].sha} into "main"',
         "> Please look.",
-        "comment by bo 2030-01-01",
+        "comment by ada 2030-01-01",
         "> Thanks",
-        "review (changes_requested) by cy 2030-01-01",
+        "review (changes_requested) by ada 2030-01-01",
         "> Not yet",
         'comment by cy 2030-01-01 on "src/cart.py" line 4',
         "> Why?",

@@ -2,14 +2,18 @@
 
 import os
 from codecs import BOM_UTF8
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 from hermes_hookspecs import Change, HermesError, Tool, ToolResult, Workspace
 from hermes_hookspecs.support.files import write_atomically
 from hermes_hookspecs.support.text import REDACTED
+from hermes_hookspecs.support.times import moment
 from hermes_hookspecs.support.tools import tool
 
 from .content import MAX_BYTES
@@ -56,10 +60,44 @@ def writing_tools(workspace: Workspace) -> list[Tool]:
         with _one_at_a_time:
             return _edited(workspace, path, old, new).apply("edited")
 
+    parts: tuple[tuple[Callable[..., Any], ...], ...] = (
+        (write, lambda **call: _written(workspace, **call).change(), _find_write),
+        (edit, lambda **call: _edited(workspace, **call).change(), _find_edit),
+    )
     return [
-        tool(write, effect="write", preview=lambda **call: _written(workspace, **call).change()),
-        tool(edit, effect="write", preview=lambda **call: _edited(workspace, **call).change()),
+        tool(run, effect="write", preview=show, look_up=partial(find, workspace))
+        for run, show, find in parts
     ]
+
+
+def _find_write(workspace: Workspace, since: str, path: str, content: str) -> ToolResult | None:
+    """A file is replaced whole or not at all, but someone may have changed it since."""
+    rewrite, began = _written(workspace, path, content), moment(since)
+    if rewrite.after == rewrite.before:
+        return ToolResult("the file has that content", opened=(rewrite.label,))
+    if rewrite.before is None or (began and rewrite.path.stat().st_ctime < began.timestamp()):
+        return None
+    raise HermesError("the file has other content, and was changed at about that time or later")
+
+
+def _find_edit(
+    workspace: Workspace, since: str, path: str, old: str, new: str
+) -> ToolResult | None:
+    _, label, text = _opened(workspace, path)
+    text, old, new = (each.replace("\r\n", "\n") for each in (text or "", old, new))
+    if old not in text and new in text and text:
+        return ToolResult("the file has the new text, and not the old", opened=(label,))
+    if text.count(old) == 1 and not _could_follow(text, old, new):
+        return None
+    raise HermesError("the file's text does not show whether the edit was made")
+
+
+def _could_follow(text: str, old: str, new: str) -> bool:
+    """Say whether the edit could have given this text, although `old` is still in it."""
+    first = text.index(old)
+    # Had the edit been made elsewhere, `old` would have occurred twice before it.
+    places = range(max(0, first - len(new) + 1), first + len(old))
+    return any(text.startswith(new, place) for place in places)
 
 
 def _written(workspace: Workspace, path: str, content: str) -> Rewrite:

@@ -25,10 +25,15 @@ def write(root):
 
 
 @pytest.fixture
-def call(root):
-    def call(verb, workspace=root, **arguments):
+def tool(root):
+    def tool(verb, workspace=root):
         folder = Folder(workspace, home := root / "data/home")
         tools = hermes_connector(folder, ConfinedShell(Host(home), folder)).tools
-        return {each.name: each for each in tools}[verb].run(arguments)
+        return {each.name: each for each in tools}[verb]
 
-    return call
+    return tool
+
+
+@pytest.fixture
+def call(root, tool):
+    return lambda verb, workspace=root, **arguments: tool(verb, workspace).run(arguments)

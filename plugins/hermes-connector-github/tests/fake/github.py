@@ -31,6 +31,9 @@ class Issue:
     merged_at: str | None = None
     reviews: list = field(default_factory=list)  # (body, state)
     line_comments: list = field(default_factory=list)  # (path, line, body)
+    events: list = field(default_factory=list)
+    created_at: str = shapes.TIME
+    updated_at: str = shapes.TIME
 
 
 @dataclass
@@ -57,10 +60,22 @@ class GitHub(Server):
 
     def add(self, title, **fields):
         issue = self.issues[len(self.issues) + 1] = Issue(len(self.issues) + 1, title, **fields)
+        issue.created_at = issue.updated_at = self.time
         return issue
+
+    @property
+    def time(self):
+        return f"{self.now:%Y-%m-%dT%H:%M:%SZ}"
+
+    def record(self, issue, event, label=None, actor=shapes.LOGIN):
+        number = 1 + sum(len(each.events) for each in self.issues.values())
+        issue.events.append(shapes.event(number, event, label, actor, self.time))
+        issue.updated_at = self.time
 
     def push(self, branch, message, *changes):
         self.branches[branch] = [Commit(message, changes), *self.branches.get(branch, [])]
+        for pull in (each for each in self.issues.values() if each.head == branch):
+            pull.updated_at = self.time
         return self.branches[branch][0]
 
     def route(self, request):
@@ -92,10 +107,12 @@ class GitHub(Server):
                     return commits[index:]
         raise Refusal(404, "Not Found")
 
-    def apply(self, issue, labels):
+    def apply(self, issue, labels, actor=shapes.LOGIN):
         if self.may_label:  # otherwise they are dropped in silence
             self.labels += [each for each in labels if each not in self.labels]
-            issue.labels += [each for each in labels if each not in issue.labels]
+            for label in (each for each in labels if each not in issue.labels):
+                issue.labels.append(label)
+                self.record(issue, "labeled", label, actor)
 
 
 ISSUE, PULL, COMMIT = (
@@ -110,6 +127,16 @@ def get_repository(github, request):
     return Reply(200, shapes.repository(network_count=0, subscribers_count=0))
 
 
+@route("GET", "/user")
+def get_user(github, request):
+    return Reply(200, shapes.profile())
+
+
+@route("GET", f"{ISSUE}/events")
+def list_events(github, request, issue):
+    return github.listing(request, issue.events)
+
+
 @route("GET", "~/labels")
 def list_labels(github, request):
     return github.listing(request, map(shapes.label, github.labels))
@@ -119,6 +146,7 @@ def list_labels(github, request):
 def list_issues(github, request):
     labels = filter(None, request.query.get("labels", "").split(","))
     issues = github.newest(request.query.get("state", "open"), list(labels))
+    issues = (each for each in issues if each.updated_at > request.query.get("since", ""))
     return github.listing(request, map(shapes.issue, issues))
 
 
@@ -151,7 +179,7 @@ def get_issue(github, request, issue):
 
 @route("PATCH", ISSUE)
 def edit_issue(github, request, issue):
-    issue.state = request.body["state"]
+    issue.state, issue.updated_at = request.body["state"], github.time
     return Reply(200, shapes.issue(issue))
 
 
@@ -176,6 +204,7 @@ def add_labels(github, request, issue):
 @route("DELETE", f"{ISSUE}/labels/(?P<name>[^/]+)")
 def remove_label(github, request, issue, name):
     issue.labels.remove(name)
+    github.record(issue, "unlabeled", name)
     return Reply(200, [shapes.label(each) for each in issue.labels])
 
 

@@ -3,6 +3,8 @@
 import json
 import threading
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode
 
@@ -38,6 +40,7 @@ class Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
         self.mishaps = []
+        self.now = datetime(2030, 1, 1, 9, tzinfo=UTC)
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
 
     def __exit__(self, *error):
@@ -64,7 +67,7 @@ class Server(ThreadingHTTPServer):
         try:
             if request.headers.get("authorization") != f"Bearer {TOKEN}":
                 raise Refusal(401, "Bad credentials")
-            return self.route(request)
+            return _conditional(request, self.route(request))
         except Refusal as refusal:
             return refusal.reply
 
@@ -84,6 +87,15 @@ class Server(ThreadingHTTPServer):
         return reply
 
 
+def _conditional(request, reply):
+    etag = f'W/"{sha1(repr((request.query, reply.body)).encode()).hexdigest()}"'
+    if request.headers.get("if-none-match") == etag:
+        # GitHub's guide gives this answer for most reads; its description, for only a few.
+        return Reply(304, None, {"etag": etag}, scripted=True)
+    reply.headers["etag"] = etag
+    return reply
+
+
 class Handler(BaseHTTPRequestHandler):
     def handle_request(self):
         path, _, query = self.path.partition("?")
@@ -93,7 +105,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         reply = request.reply = self.server.answer(request)
         if reply.status:
-            data = json.dumps(reply.body).encode()
+            data = b"" if reply.status == 304 else json.dumps(reply.body).encode()
             self.send_response(reply.status)
             for name, value in {"content-length": len(data), **reply.headers}.items():
                 self.send_header(name, str(value))
@@ -101,6 +113,9 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.write(data)
 
     do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = handle_request
+
+    def date_time_string(self, timestamp=None):
+        return super().date_time_string(self.server.now.timestamp())
 
     def log_message(self, *arguments):
         pass

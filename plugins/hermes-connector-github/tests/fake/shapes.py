@@ -5,6 +5,7 @@ from hashlib import sha1
 NAME = "acme/shop"
 WEB = f"https://forge.example/{NAME}"
 API = f"https://api.forge.example/repos/{NAME}"
+LOGIN = "ada"  # the token's
 TIME = "2030-01-01T09:00:00Z"
 TIMES = {"created_at": TIME, "updated_at": TIME}
 
@@ -33,6 +34,18 @@ def user(login):
     lists = "avatar events followers following gists organizations received_events repos starred"
     rest = {"login": login, "type": "User", "gravatar_id": "", "site_admin": False}
     return node(1) | urls(f"{lists} subscriptions") | rest
+
+
+def profile():
+    counts = filler(0, "followers following public_gists public_repos")
+    unset = filler(None, "bio blog company email hireable location name")
+    return user(LOGIN) | counts | unset | TIMES
+
+
+def event(number, kind, label, actor, at):
+    own = {"id": number, "node_id": "N", "url": API, "event": kind, "created_at": at}
+    own |= {"label": {"name": label or "", "color": "ededed"}, "actor": user(actor)}
+    return own | filler(None, "commit_id commit_url performed_via_github_app")
 
 
 def repository(**more):
@@ -73,9 +86,8 @@ def _attached_label(name):
 def _ticket(issue):
     return {
         **node(issue.number + 500, f"/{'pull' if issue.head else 'issues'}/{issue.number}"),
-        **{key: getattr(issue, key) for key in ("number", "title", "body", "state")},
+        **{key: getattr(issue, key) for key in ("number", "title", "body", "state", *TIMES)},
         **filler(None, "assignee closed_at milestone"),
-        **TIMES,
         "user": user("ada"),
         "assignees": [user(login) for login in issue.assignees],
         "labels": [_attached_label(name) for name in issue.labels],
@@ -125,7 +137,7 @@ def pull(issue, branches):
 
 def comment(number, index, body):
     own = node(index, f"/issues/{number}#issuecomment-{index}")
-    return own | TIMES | {"body": body, "user": user("bo"), "issue_url": API}
+    return own | TIMES | {"body": body, "user": user(LOGIN), "issue_url": API}
 
 
 def review(number, index, body, state):
@@ -134,7 +146,7 @@ def review(number, index, body, state):
         "node_id": "N",
         "body": body,
         "state": state,
-        "user": user("cy"),
+        "user": user(LOGIN),
         "html_url": f"{WEB}/pull/{number}#pullrequestreview-{index}",
         "pull_request_url": API,
         "commit_id": hash_of(0),
@@ -210,18 +222,23 @@ def status(name, state):
         "description": None,
         "target_url": "https://ci.example/1",
     }
-    return own | TIMES | {"id": 1, "node_id": "N", "url": API, "avatar_url": None}
+    return (
+        own
+        | TIMES
+        | {"id": int(hash_of(own)[:6], 16), "node_id": "N", "url": API, "avatar_url": None}
+    )
 
 
 def check_run(name, conclusion):
     output = {"title": f"Of {name}", "annotations_count": 0, "annotations_url": API}
     return {
         **node(1, "/runs/1"),
-        **filler(None, "app check_suite completed_at details_url external_id started_at"),
+        **filler(None, "app check_suite details_url external_id started_at"),
         "name": name,
         "head_sha": hash_of(0),
         "pull_requests": [],
         "conclusion": conclusion,
+        "completed_at": conclusion and TIME,
         "status": "completed" if conclusion else "in_progress",
         "output": output | filler(None, "summary text"),
     }
