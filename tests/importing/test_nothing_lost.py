@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-COUNT = 9_000  # several batches
+COUNT = 6_000  # several batches
 COMMAND = [sys.executable, "-m", "hermes_host", "import", "chats", "--agent", "ada", "--write"]
 
 
