@@ -9,6 +9,8 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+from stores import add_store_option, host_with
+
 from hermes_host import Host
 from hermes_host.memory import ranking, reading
 
@@ -72,11 +74,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds questions.jsonl and conversations/")
     parser.add_argument("--ablate", action="store_true", help="switch off each part in turn")
+    add_store_option(parser)
     options = parser.parse_args()
     if not (options.folder / "questions.jsonl").is_file():
         parser.error(f"there is no questions.jsonl in {options.folder}")
-    with TemporaryDirectory() as home:
-        host = Host(home)
+    with TemporaryDirectory() as home, host_with(options.store, home) as host:
         questions = load(host, options.folder)
         scores, without = recall(host, questions), {}
         print(f"recall@10 {percent(scores):.1f} on {len(questions)} questions")

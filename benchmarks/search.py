@@ -3,7 +3,6 @@
 import argparse
 import random
 import resource
-import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -11,6 +10,8 @@ from itertools import accumulate, islice, product
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
+
+from stores import add_store_option, cpu_seconds, host_with
 
 from hermes_hookspecs import Record
 from hermes_hookspecs.support.words import STOP_WORDS
@@ -69,9 +70,9 @@ def queries(size: int, chance: random.Random) -> dict[str, Callable[[], tuple[st
 
 
 def timed(work: Callable[[], object]) -> tuple[float, object]:
-    start = time.process_time()
+    start = cpu_seconds()
     result = work()
-    return 1000 * (time.process_time() - start), result
+    return 1000 * (cpu_seconds() - start), result
 
 
 def measure(host: Host, size: int) -> Iterator[str]:
@@ -91,9 +92,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", type=int, nargs="*", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--home", type=Path, help="keep the store in this folder")
+    add_store_option(parser)
     options, stored = parser.parse_args(), 0
-    with TemporaryDirectory() as scratch:
-        host = Host(options.home or scratch)
+    with TemporaryDirectory() as scratch, host_with(options.store, options.home or scratch) as host:
         store = host.memory.store("transcript")
         for size in sorted(options.sizes):
             messages, elapsed = map(message, range(stored, size)), 0.0

@@ -2,7 +2,7 @@
 
 settings            where the database is
 database            one connection, which waits out the loss of its server
-schema.sql          the tables
+schema.sql, texts   the tables; what Postgres cannot store as it is
 session, ledger     holds, and writes that happen once; runs, receipts and shelves
 substore, postings  records; which of them hold which terms
 command, copying    `hermes postgres copy`
@@ -44,4 +44,6 @@ def hermes_substore(name: str, settings: Settings) -> Substore:
 
 @hookimpl
 def hermes_command() -> click.Command:
-    return click.Group("postgres")
+    from .command import postgres
+
+    return postgres
