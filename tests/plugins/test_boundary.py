@@ -206,7 +206,7 @@ def test_a_careless_substore_cannot_show_what_is_unbound_or_raise_a_confidence(h
     ]
     found = Found([Hit(record) for record in (own, *strays)])
     reads = dict.fromkeys(["get", "newest", "around", "search"], lambda *_: found)
-    store = SimpleNamespace(append=len, remove=len, scan=lambda *_: iter(()), **reads)
+    store = SimpleNamespace(append=len, remove=len, agents=list, scan=lambda *_: iter(()), **reads)
     hermes.use("substore:semantic", plugin(hermes_substore=lambda: store))
     hermes.employee("ada", memory={"substores": ["semantic"]})
     hermes.model.call("memory_search", query="guess").reply("Done.")
