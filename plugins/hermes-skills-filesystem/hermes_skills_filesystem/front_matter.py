@@ -47,14 +47,14 @@ def parse(front_matter: str) -> tuple[dict[str, Any], list[str]]:
     for entry in entries:
         parsed = _mapping(entry)
         if parsed is None:
-            if _NAME_ENTRY.match(f"\n{entry}"):  # a stray line below a name is no part of it
-                entry = re.split(r"\n(?=\S)", entry)[0]
             key, _, value = (" ".join(part.split()) for part in entry.partition(":"))
             if key in ("name", "description") and _LEFT_OPEN.fullmatch(value):
                 raise InvalidInput(f"its `{key}` is not valid YAML; close the quote or bracket")
             parsed = {key: value}
             notes.append(f"`{key}` is not valid YAML and was read as plain text; quote it")
         fields |= parsed
+    if name := plain_name(front_matter):  # a stray line below it is no part of it
+        fields["name"] = name
     return fields, notes
 
 

@@ -159,5 +159,5 @@ def test_any_front_matter_is_refused_or_agrees_with_its_plain_name(header):
 
 
 def test_a_stray_line_is_no_part_of_the_name_above_it(write, find):
-    write("folder", "---\nname: tidy\nfor the kitchen\ndescription: Helps.\n---\nDo it.")
+    write("folder", "---\nname: 'tidy'\nfor the kitchen\ndescription: Helps.\n---\nDo it.")
     assert [skill.name for skill in find()] == ["tidy"]
