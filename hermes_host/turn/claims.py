@@ -190,7 +190,8 @@ def _hash_prefixes(text: str) -> Iterator[str]:
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).lower()
+    # The lower case of İ ends in a combining dot, which would cut a word in two.
+    return unicodedata.normalize("NFC", text).replace("İ", "I").lower()
 
 
 def _normal_path(path: str) -> str:

@@ -82,6 +82,7 @@ def test_lookalikes_are_not_specifics(answer):
         ("src/auth.py", r"C:\shop\src\auth.py"),
         ("src/café.py", r'{"files": "a\nsrc\/caf\u00e9.py"}'),
         ("café.py", "cafe\u0301.py"),
+        ("docs/İzmir.md", "docs/İzmir.md"),
         ("auth.py", "\x1b[32mauth.py\x1b[0m"),
         ("auth.py", "auth.py-12-import os"),
         ("~/.config/a.toml", "/home/me/.config/a.toml"),
