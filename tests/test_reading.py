@@ -45,3 +45,14 @@ def test_memory_is_paged_across_substores_and_reading_it_changes_nothing(hermes)
     assert first + memory.newest(before={each.substore: each.id for each in first}) == added
     assert memory.agents() == ["ada", "team"]
     assert hermes.files() == before
+
+
+def test_a_portrait_agrees_with_the_preview_and_the_explanation(hermes):
+    hermes.skill("style", "Be brief.")
+    hermes.employee("ada", skills=["style", "lost"], connectors=["workspace", "jira"])
+    host = hermes.host()
+    portrait = host.employees.portrait("ada", "Look.")
+    assert portrait.preview == host.run("ada", "Look.")
+    assert portrait.steps == host.employees.explain("ada", "Look.").steps
+    assert portrait.connectors == host.employees.connectors("ada", online=True)
+    assert [skill.name for skill in portrait.skills] == ["style"]

@@ -14,7 +14,7 @@ from hermes_hookspecs.support.text import excerpt
 from ..memory.memory import EXCERPT_LENGTH
 from ..turn import plan as planning
 from ..turn.models import open_model, preferences
-from ..turn.order import make_order
+from ..turn.order import Order, make_order
 from ..turn.recall import RECALL_LENGTH, RECALL_LIMIT
 from ..turn.toolbox import MAX_REPEATS
 
@@ -49,7 +49,10 @@ class Explanation:
 def explain(host: Host, reference: Reference, goal: str, folder: Reference | None) -> Explanation:
     """Plan the turn as a preview does, and describe the plan."""
     order = make_order(host, reference, goal, workspace=folder)
-    plan = planning.make_plan(host, order, host.warn, online=None)
+    return explained(host, order, planning.make_plan(host, order, host.warn, online=None))
+
+
+def explained(host: Host, order: Order, plan: Plan) -> Explanation:
     employee = order.employee
     steps = {
         "Load the definition": _definition(employee),

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ..host import Host
     from .connectors import Connectors
     from .explain import Explanation
+    from .portrait import Portrait
 
 Reference = str | os.PathLike[str]  # an id, or the path of a file
 
@@ -136,6 +137,14 @@ class Employees:
         from .explain import explain
 
         return explain(self._host, reference, goal, workspace)
+
+    def portrait(
+        self, reference: Reference, goal: str, *, workspace: Reference | None = None
+    ) -> Portrait:
+        """Return a preview, its explanation, and the skills and connectors that it rests on."""
+        from .portrait import portray
+
+        return portray(self._host, reference, goal, workspace)
 
     def schedule(
         self,

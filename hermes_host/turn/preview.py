@@ -63,7 +63,10 @@ def misfit(plan: Plan, model: Model) -> str | None:
 def preview(host: Host, order: Order) -> Run:
     """Show what `--online` would send. Nothing is called, and nothing is written."""
     warnings: list[str] = []
-    plan = make_plan(host, order, warnings.append, online=None)
+    return previewed(host, order, make_plan(host, order, warnings.append, online=None), warnings)
+
+
+def previewed(host: Host, order: Order, plan: Plan, warnings: list[str]) -> Run:
     model = next(available_models(host, order.models, warnings.append, remember=False), None)
     # A missing key need not hide the price.
     name = model.name if model else next(iter(order.models), None)
