@@ -21,7 +21,7 @@ from fleet_site import Site
 
 from hermes_hookspecs.testing.model import ScriptedModel
 
-JOB_TOKENS = 4_500  # about what one costs
+JOB_TOKENS = 2_200  # about what one costs
 PRICE = 2.0  # for a million tokens
 
 
@@ -103,7 +103,7 @@ def _preparing(site: Site, forge: Forge, model: Model, jobs: int) -> Callable[..
         forge.push(f"job-{number}", f"Change {number}")
     allowed = {"allow": ["github_comment", "github_open_pull"]}
     for name in ("writer", "thrifty"):
-        limits = {"tokens": 15_000, "usd": 0.03}
+        limits = {"tokens": 10_000, "usd": 0.02}
         site.employee(name, connectors=["github"], permissions=allowed, limits=limits)
     os.environ["FORGE_TOKEN"] = TOKEN
     github = {"base_url": forge.url, "repository": NAME, "token_env": "FORGE_TOKEN"}

@@ -60,6 +60,9 @@ class Site:
                 self.workers.append(subprocess.Popen(command, stdout=log, stderr=log))
 
     def drain(self) -> None:
+        self.until(
+            lambda: {w.pid for w in self.workers} <= {w.pid for w in self.fleet.status().workers}
+        )
         for worker in self.workers:
             worker.terminate()
         assert not any(worker.wait() for worker in self.workers), self.log[-3000:]

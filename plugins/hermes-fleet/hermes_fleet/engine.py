@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable
+import re
+import time
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -11,13 +13,14 @@ from threading import Event, Thread
 from typing import Any
 
 import sqlalchemy
-from dbos import DBOS, DBOSPortableJSONSerializer
+from dbos import DBOS, DBOSPortableJSONSerializer, EnqueueOptions
 
 from hermes_hookspecs.support.sqlite import connect
 
 from .records import Job, id_for
 
 _QUEUE = "jobs"
+_TAKEOVERS = "takeovers"  # with places of its own, so that none waits for a long job to end
 _ACTIVE = ["ENQUEUED", "DELAYED", "PENDING"]
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 _BATCH = 5_000
@@ -28,6 +31,8 @@ _PATIENCE = {"connect_timeout": 5, "keepalives_idle": 5, "tcp_user_timeout": 17_
 _SET_UP = "SET idle_in_transaction_session_timeout = '17s'"
 
 Cron = tuple[str, str]  # its five fields, and its time zone
+
+_listed = partial(DBOS.list_workflows, load_input=False, load_output=False)
 
 
 def open_database(home: Path, url: str | None) -> sqlalchemy.Engine:
@@ -98,6 +103,7 @@ class Engine:
     def launch(self, concurrency: int) -> None:
         DBOS.launch()
         DBOS.register_queue(_QUEUE, worker_concurrency=concurrency, polling_interval_sec=1.0)
+        DBOS.register_queue(_TAKEOVERS, worker_concurrency=concurrency, polling_interval_sec=4.0)
         Thread(target=self._refill, daemon=True).start()
 
     def close(self, seconds: float) -> None:
@@ -107,27 +113,33 @@ class Engine:
         DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=int(seconds))
         self._database.dispose()
 
-    def send(self, job: Job, delay: float) -> None:
-        options: Any = {"workflow_name": "job", "queue_name": _QUEUE}
-        options |= {"workflow_id": workflow_id(job)} | ({"delay_seconds": delay} if delay else {})
-        DBOS.enqueue_workflow_with_options(options, job.id, job.ticket)
-        self._freed.set()
+    def send(self, jobs: Sequence[Job], now: float) -> None:
+        for job in jobs:
+            options = EnqueueOptions(
+                workflow_name="job", queue_name=_QUEUE, workflow_id=workflow_id(job)
+            )
+            if job.not_before > now:
+                options["delay_seconds"] = job.not_before - now
+            DBOS.enqueue_workflow_with_options(options, job.id, job.ticket)
+        if jobs:
+            self._freed.set()
 
     def active(self) -> dict[str, str | None]:
         """Return the workflows that have not ended, each with the worker that is running it."""
-        found = DBOS.list_workflows(status=_ACTIVE, load_input=False, load_output=False)
+        found = _listed(status=_ACTIVE)
         return {w.workflow_id: w.executor_id if w.status == "PENDING" else None for w in found}
 
     def recover(self, worker: str) -> list[str]:
-        """Put a dead worker's workflows back at the head of the queue. Return their jobs' ids."""
-        handles = DBOS.recover_workflows([worker])
-        self._freed.set()
-        return [handle.get_workflow_id().partition("-")[0] for handle in handles]
+        """Offer a dead worker's workflows to the others. Return their jobs' ids."""
+        ids = [each.workflow_id for each in _listed(status="PENDING", executor_id=worker)]
+        if ids:
+            DBOS.resume_workflows(ids, queue_name=_TAKEOVERS)
+            DBOS.wake_queue(_TAKEOVERS)
+        return [id.partition("-")[0] for id in ids if not id.startswith("sched-")]
 
     def sweep(self) -> None:
         """Delete the workflows that have ended. The ledger has all that they did."""
-        ended = partial(DBOS.list_workflows, load_input=False, load_output=False, limit=_BATCH)
-        while found := ended(status=_ENDED):
+        while found := _listed(status=_ENDED, limit=_BATCH):
             DBOS.delete_workflows([each.workflow_id for each in found])
 
     def schedule(self, crons: Iterable[Cron]) -> None:
@@ -147,26 +159,32 @@ class Engine:
     def _refill(self) -> None:
         """Look for the next job as soon as one ends, and not only once a second.
 
-        DBOS frees a job's place a moment after it ends, so the look is repeated a few times.
+        DBOS frees a job's place a moment after it ends, so the look waits, and is repeated.
         """
         pause: float | None = None
         while True:
             if self._freed.wait(pause):
+                time.sleep(0.005)
                 self._freed.clear()
-                pause = 0.005
+                pause = 0.05
             else:
-                pause = pause * 4 if pause and pause < 0.05 else None
+                pause = None
             if self._is_closing:
                 return
             DBOS.wake_queue(_QUEUE)
 
 
 class _Relay(logging.Handler):
-    """The lines after the first are tracebacks and statements."""
+    """An outage has many wordings. The lines after the first are tracebacks and statements."""
 
     def __init__(self, warn: Callable[[str], object]) -> None:
         super().__init__(logging.WARNING)
         self._warn = warn
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._warn("DBOS: " + record.getMessage().partition("\n")[0])
+        if re.search(
+            r"psycopg\.\S*(Operational|Shutdown)|the connection", text := record.getMessage()
+        ):
+            self._warn("the queue has lost its connection to Postgres, and will make another")
+        else:
+            self._warn("DBOS: " + re.split(r"\n|: Traceback", text)[0])

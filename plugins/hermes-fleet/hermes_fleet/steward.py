@@ -25,7 +25,6 @@ from .ticks import Ticks
 if TYPE_CHECKING:
     from hermes_host import Host
 
-_WATCH_SECONDS = 2
 _SCHEDULE_SECONDS = 15  # a new activation, or a tick that was missed, is found within this
 _AUDIT_SECONDS = 60
 _CANCELLED_SECONDS = 24 * 3600  # a connector may report an event again
@@ -64,7 +63,7 @@ class Steward:
         if not self._crew.is_steward:
             return self._done.clear()
         self._every(_AUDIT_SECONDS, self._audit)
-        self._every(_WATCH_SECONDS, self._watch)
+        self._watch()
         for run in self._host.log.newest(None, _BATCH, status="queued", receipts=False):
             self._wake(run)
         if (control := self._records.control()).changes != self._reviewed:
@@ -84,9 +83,8 @@ class Steward:
         queued = {workflow_id(job): job for job in jobs if job.state == "queued"}
         self._sent.intersection_update(queued)
         unsent = [] if paused else [id for id in queued if id not in self._sent]
-        for id in unsent[:_BATCH]:
-            self._engine.send(queued[id], max(0, queued[id].not_before - self._records.now()))
-            self._sent.add(id)
+        self._engine.send([queued[id] for id in unsent[:_BATCH]], self._records.now())
+        self._sent.update(unsent[:_BATCH])
         self._records.publish(jobs)
         return len(unsent) <= _BATCH
 

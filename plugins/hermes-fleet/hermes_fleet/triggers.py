@@ -92,7 +92,10 @@ class Watch:
         if len(text) > MAX_TEXT_LENGTH:
             text = f"{text[:MAX_TEXT_LENGTH]}\n[cut: it has {len(text):,} characters]"
         quoted = "\n".join(f"> {line}" for line in text.splitlines())
-        goal = f"{self._trigger.goal}\n\n{_PREFACE}\n\n{quoted}"
+        own, number = self._trigger.goal, occurrence.facts.get("number", "")
+        if number.isdecimal():  # any other fact could carry a stranger's words
+            own = own.replace("{number}", number)
+        goal = f"{own}\n\n{_PREFACE}\n\n{quoted}"
         request: dict[str, Any] = {**self._request, "goal": goal}
         job_id = id_for(f"event {self._key} {occurrence.key}")
         shown = excerpt(f"{self.name}: {text}", GOAL_LENGTH)

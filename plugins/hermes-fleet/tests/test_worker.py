@@ -92,11 +92,11 @@ def test_held_jobs_are_released_when_there_is_room(hermes, rig, working, monkeyp
     assert (rig.run(hurried).interrupted, rig.job(hurried).state) == (True, "queued")
 
 
-def test_a_dead_workers_job_is_taken_over(hermes, rig, working):
-    rig.set(takeover_seconds=0)
+def test_a_dead_workers_job_is_taken_over_even_by_a_busy_one(hermes, rig, working):
+    rig.set(takeover_seconds=8, concurrency=1)
     hermes.employee("writer", connectors=["workspace"], permissions={"allow": ["workspace_write"]})
     hermes.model.call("workspace_write", path="a.txt", content="A").reply("Late.", delay=60)
-    hermes.model.reply("Written.")
+    hermes.model.reply("Long.", delay=60).reply("Written.")
     id = rig.submit("writer")
     command = [sys.executable, "-m", "hermes_host", "fleet", "work", "--online"]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as first:
@@ -107,10 +107,17 @@ def test_a_dead_workers_job_is_taken_over(hermes, rig, working):
     assert [each.state for each in rig.fleet.status().workers] == ["dead"]
     (hermes.workspace / "a.txt").unlink()
 
-    with working():
+    long = rig.submit()
+
+    with working() as worker:
+        rig.until(lambda: len(hermes.model.requests) == 3)
+        rig.until(lambda: any(each.missed for each in rig.records.members.all().values()))
+        assert rig.run(id).interrupted
+        hermes.now += timedelta(seconds=8)
         rig.until(lambda: rig.job(id) is None)
+        worker.hurry.set()
 
     run, status = rig.run(id), rig.fleet.status()
     assert (run.answer, len(run.receipts), os.listdir(hermes.workspace)) == ("Written.", 1, [])
     assert (status.workers, status.spend.reserved) == ([], Amount())
-    assert status.spend.spent == Amount.spent_by(run)
+    assert status.spend.spent == Amount.spent_by(run) + Amount.spent_by(rig.run(long))
