@@ -114,6 +114,8 @@ class Formats:
             raise InvalidInput("it is not UTF-8 text; save it as UTF-8")
         if named or (suffix == ".jsonl" and file.head.strip()):
             raise InvalidInput(_flaw(file) or f"its format is none of {self.names}")
+        if suspected and (flaw := _flaw(file)):
+            raise InvalidInput(flaw)
         return None
 
     @property
@@ -153,12 +155,13 @@ def _flaw(file: File) -> str | None:
         return "it is empty"
     if (suffix := file.path.suffix.lower()) in (".gz", ".tgz", ".tar", ".7z", ".xz", ".bz2"):
         return "only zip and Zstandard are opened; unpack it first"
-    if suffix not in _JSON or len(file.head) == HEAD_BYTES:
+    is_by_line = suffix != ".json"
+    if suffix not in _JSON or (len(file.head) == HEAD_BYTES and head[:1] in b"[{"):
         return None
+    if is_by_line and head.startswith(b"["):
+        return "it is a list; write one object a line"
     try:
-        Decoder[object](object)(head if suffix == ".json" else head.partition(b"\n")[0])
+        Decoder[object](object)(head.partition(b"\n")[0] if is_by_line else head)
     except ValueError as error:
-        return str(error) if suffix == ".json" else f"line 1: {error}; write one object a line"
-    return (
-        "it is a list; write one object a line" if head[:1] == b"[" and suffix != ".json" else None
-    )
+        return f"line 1: {error}; write one object a line" if is_by_line else str(error)
+    return None

@@ -103,12 +103,13 @@ def test_a_bad_line_or_file_costs_only_itself_and_is_reported_each_time(hermes, 
     hermes.write("chats/s1.jsonl", f"{first}\n" + "oops\n" * 8 + f"{second}\n")
     hermes.write("chats/other.jsonl", '{"event": 1}\n')
     hermes.write("chats/notes.md", "# Notes")
+    hermes.write("chats/export.json", 'Exporting…\n{"info": {"projectID": "a"}}')
     hermes.write("chats/empty.jsonl", "")
     for report in (imported(), imported()):
         assert (report.new + report.known, report.skipped["unreadable"]) == (2, 8)
         names = [Path(each.path).name for each in report.errors]
-        assert names == ["other.jsonl", *["s1.jsonl"] * 5]
-        assert report.errors[1].reason == "line 2: it is not JSON"
+        assert names == ["export.json", "other.jsonl", *["s1.jsonl"] * 5]
+        assert report.errors[2].reason == "line 2: it is not JSON"
 
 
 @pytest.mark.parametrize(
