@@ -15,7 +15,7 @@ from ..names import plain_name
 from ..plugins.plugin import SUBSTORE
 from ..spelling import suggestion
 from .bookkeeping import BOOKKEEPING, MEMORY_LOCK
-from .search import Match, search
+from .search import Match, reported, search
 from .stores import MAX_INFERRED_CONFIDENCE, Store
 
 if TYPE_CHECKING:
@@ -42,9 +42,11 @@ class Memory:
 
     def agents(self) -> list[str]:
         """Return those who have records."""
-        return sorted(
-            {each for store in self._readable(self.substores()) for each in store.agents()}
-        )
+        found: set[str] = set()
+        for store in self._readable(self.substores()):
+            with reported(store, self._warn):
+                found.update(store.agents())
+        return sorted(found)
 
     def substores(self) -> list[str]:
         """Return the standard substores, those with a table, and those that plugins add."""

@@ -74,7 +74,7 @@ def _hits(
     hits: list[Hit] = []
     searched, holding = 0, Counter[str]()
     for store in stores:
-        with _reported(store, warn):
+        with reported(store, warn):
             found = store.candidates(sorted(query.terms), agents, max(HITS, limit))
             hits += (kept := _affordable(found.hits, limit))
             searched += max(found.searched, len(found.hits))
@@ -107,7 +107,7 @@ def _surround(
     best = [each.record for _, each in ranked(pool.values())[:SURROUNDED]]
     for store in stores:
         if ids := [each.id for each in best if each.role and each.substore == store.name]:
-            with _reported(store, warn):
+            with reported(store, warn):
                 for hit in store.surroundings(ids, agents, _DISTANCE):
                     _add_neighbours(pool, hit, scales)
 
@@ -126,7 +126,7 @@ def _add_neighbours(pool: _Pool, hit: Hit, scales: Scales) -> None:
 
 
 @contextmanager
-def _reported(store: Store, warn: Warn) -> Iterator[None]:
+def reported(store: Store, warn: Warn) -> Iterator[None]:
     try:
         yield
     except HermesError as error:
