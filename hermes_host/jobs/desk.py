@@ -84,11 +84,20 @@ class HostDesk(ExitStack):
     def verify(self, arguments: Any, line: str, place: Place) -> Receipt:
         return self.act(VERIFY, arguments, partial(self._execute, line, place, ""))
 
-    def turn(self, name: str, arguments: Any, employee: str, goal: str, place: Place) -> Run:
-        return self._turn(name, arguments, self._order(employee, goal, place, memory_write=True))
+    def turn(
+        self,
+        name: str,
+        arguments: Any,
+        employee: str,
+        goal: str,
+        place: Place,
+        *,
+        memory_write: bool = True,
+    ) -> Run:
+        return self._turn(name, arguments, self._order(employee, goal, place, memory_write))
 
     def reflect(self, name: str, arguments: Any, employee: str, goal: str, place: Place) -> Run:
-        order = self._order(employee, goal, place, memory_write=False)
+        order = self._order(employee, goal, place, False)
         run = self._turn(name, arguments, order)
         if run.answer and "episodic" in order.employee.memory.substores:
             Memory(self._host, self.warn).keep_lesson(run, self.run.goal)
@@ -133,10 +142,11 @@ class HostDesk(ExitStack):
         begun, began = self._recorder.call_started(number, name, arguments), monotonic()
         return self._recorder.call_finished(begun, outcome_of(call), monotonic() - began)
 
-    def _order(self, employee: str, goal: str, place: Place, *, memory_write: bool) -> Order:
+    def _order(self, employee: str, goal: str, place: Place, memory_write: bool) -> Order:
         order = make_order(self._host, employee, goal, None, place.folder, None, memory_write)
         order.workspace.place = place
-        return replace(order, parent=self._as_parent)
+        topic = self.run.goal if self.run.goal in goal else None
+        return replace(order, parent=self._as_parent, topic=topic)
 
     def _turn(self, name: str, arguments: Any, order: Order) -> Run:
         begun = self._recorder.call_started(None, _own(name), arguments, run=order.run_id)

@@ -10,7 +10,8 @@ from .survey import start_of
 
 _CONFIGS = ("config", "config.worktree")
 _PLAIN_FILE = re.compile(
-    r"[A-Z_]+|index|sharedindex\..*|packed-refs|shallow|commondir|gitdir|description|.*\.(lock|pid)"
+    r"[A-Z_]+|index|sharedindex\..*|packed-refs|shallow|commondir|gitdir|description|locked"
+    r"|.*\.(lock|pid|new)"
 )
 _PLAIN_LINE = re.compile(
     rb"""(?imx) ^[ \t]* (?: \[ [^\n\]]* \] | (?:
@@ -42,6 +43,8 @@ class Repositories:
         self.protected += [marker, *folders]
         if marker == root / ".git":
             self.readable += folders  # a worktree's lie elsewhere
+            if len(folders) > 1:  # other worktrees come and go, and are none of its business
+                self.hidden.append(folders[0] / "worktrees")
         for folder in folders:
             if not any(folder.is_relative_to(each) for each in (root, *self.readable)):
                 continue
@@ -53,7 +56,7 @@ class Repositories:
         for path in folder.iterdir():
             if path.name in _CONFIGS:
                 self._screen_config(Path(os.path.realpath(path)), tree, shown=not path.is_symlink())
-            elif path.name in ("modules", "worktrees"):
+            elif path.name in ("modules", "worktrees") and path not in self.hidden:
                 for inner in _inner_folders(path):
                     self._screen(inner, tree)
             elif path.name == "hooks":

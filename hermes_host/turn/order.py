@@ -60,6 +60,7 @@ class Order:
     kind: str = "turn"
     subject: str | None = None
     notes: str = ""  # a part of the prompt that is no evidence, such as a journal
+    topic: str | None = None  # what to recall by, if the goal also holds a job's instructions
     parent: Parent | None = None
     stored: Run | None = None  # the run itself, if it goes on
     decision: Decision | None = None

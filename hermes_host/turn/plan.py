@@ -48,7 +48,7 @@ def make_plan(host: Host, order: Order, warn: Warn, online: ExitStack | None) ->
     skills = host.skills.bind(employee.skills, warn)
     evidence = _first_evidence(order, goal, skills)
     recall = Recall(Memory(host, warn, writable=online is not None), employee, evidence)
-    recalled = recall.search(goal, only_relevant=True)
+    recalled = recall.search(order.topic or goal, only_relevant=True)
     links = link_connectors(host, employee, order.workspace, warn, online)
     tools = [*_connectors_tools(links, warn), *delegate_tools(host, order, warn)]
     can_check = bool(tools) or any(link.pending for link in links)

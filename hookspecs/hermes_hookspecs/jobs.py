@@ -118,7 +118,16 @@ class Desk(Protocol):
     def verify(self, arguments: Any, line: str, place: Place) -> Receipt:
         """The same, as the check that `done` rests on."""
 
-    def turn(self, name: str, arguments: Any, employee: str, goal: str, place: Place) -> Run:
+    def turn(
+        self,
+        name: str,
+        arguments: Any,
+        employee: str,
+        goal: str,
+        place: Place,
+        *,
+        memory_write: bool = True,
+    ) -> Run:
         """Run a turn within the job's budget. A call that needs approval is denied."""
 
     def reflect(self, name: str, arguments: Any, employee: str, goal: str, place: Place) -> Run:

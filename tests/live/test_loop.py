@@ -1,14 +1,23 @@
-"""Loops with real components: Gitea, srt, and real package managers on a loopback index."""
+"""Loops with real components: Gitea, srt, and npm with a package on loopback."""
 
+import json
 import os
 import signal
+import subprocess
+import sys
+import tarfile
+import threading
 from datetime import UTC, datetime
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 
 import pytest
 
 from hermes_hookspecs import CallFinished, CallStarted, InvalidInput
 
-from .gitea import gitea, gitea_program, repository  # noqa: F401
+from .gitea import eventually, gitea, gitea_program, repository  # noqa: F401
+from .test_sandboxes import sandbox, srt_folder  # noqa: F401
 
 pytestmark = [pytest.mark.live, pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")]
 
@@ -86,3 +95,98 @@ def test_it_refuses_a_connector_for_another_repository(hermes, failing):
     with pytest.raises(InvalidInput, match="is not the push remote"):
         hermes.host().start("loop", REQUEST, online=True)
     assert hermes.host().log.newest() == []
+
+
+@pytest.fixture
+def served(hermes):
+    """Serves a folder on loopback, and gives the folder and the host."""
+    (folder := hermes.user_home / "served").mkdir()
+    with HTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)
+    ) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield folder, f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def commit(hermes, files):
+    for path, text in files.items():
+        hermes.write(path, text)
+    line = "git init -q && git add . && git -c user.name=A -c user.email=a@example.com commit -qm A"
+    subprocess.run(line, shell=True, check=True)
+
+
+def test_only_setup_has_the_network_and_a_node_project_gets_done(hermes, served):
+    folder, host = served
+    hermes.write(folder / "package/package.json", '{"name": "three", "version": "1.0.0"}')
+    hermes.write(folder / "package/index.js", "module.exports = 3")
+    with tarfile.open(folder / "three.tgz", "w:gz") as archive:
+        archive.add(folder / "package", "package")
+    manifest = {
+        "scripts": {"test": "node calc.test.js"},
+        "dependencies": {"three": f"http://{host}/three.tgz"},
+    }
+    test = "require('assert').equal(require('./calc')(1, 2), require('three'))"
+    commit(
+        hermes,
+        {
+            "package.json": json.dumps(manifest),
+            "calc.js": "module.exports = (a, b) => a - b",
+            "calc.test.js": test,
+        },
+    )
+    offline = f"! curl -s {host} && "
+    request = {
+        "goal": "Fix it.",
+        "setup": f"npm install --no-audit --no-update-notifier --registry http://{host}",
+        "command": offline + "sed -i 's/a - b/a + b/' calc.js",
+        "verify": offline + "npm test",
+    }
+
+    run = hermes.host().start("loop", request, online=True)
+
+    assert run.status == "done", run.reason
+    (diff,) = [each.result for each in run.receipts if each.tool == "diff"]
+    assert diff.count("diff --git") == 1
+
+
+@pytest.mark.parametrize("sandbox", ["srt"], indirect=True)
+def test_a_preset_gets_its_login_and_the_allowed_host(hermes, sandbox, served, monkeypatch):  # noqa: F811
+    folder, host = served
+    hermes.write(folder / "sum", "3\n")
+    commit(hermes, {"sum": "2\n"})
+    script = f'#!/bin/sh\necho "$@"; cat ~/.codex/auth.json; env; curl -s {host}/sum > sum\n'
+    hermes.write(hermes.user_home / "agents/codex", script).chmod(0o755)
+    hermes.write(hermes.user_home / ".codex/auth.json", '{"id": "ada", "refresh_token": "private"}')
+    monkeypatch.setenv("PATH", f"{hermes.user_home}/agents:{os.environ['PATH']}")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "private")
+    request = {
+        "goal": "Go.",
+        "command": "codex",
+        "verify": "grep 3 sum",
+        "allow_host": [host],
+        "setup": "true",
+    }
+
+    run = hermes.host().start("loop", request, online=True)
+
+    (said,) = [each.result for each in run.receipts if each.tool == "work"]
+    assert run.status == "done", run.reason
+    assert said.startswith('exec --sandbox danger-full-access\n{"id": "ada"')
+    assert "private" not in said
+
+
+@pytest.mark.parametrize("sandbox", ["srt"], indirect=True)
+def test_a_killed_loop_leaves_no_key_behind(hermes, sandbox, monkeypatch):  # noqa: F811
+    commit(hermes, {"PROMPT.md": "Go."})
+    monkeypatch.setenv("SHOP_KEY", "s3cr3t-0f-the-sh0p")
+    options = ["--command", "echo $SHOP_KEY > ~/key; echo $HOME > a; mv a at; sleep 60"]
+    command = [sys.executable, "-m", "hermes_host", "loop", "run", "PROMPT.md", "--online"]
+    signs = partial(hermes.user_home.glob, ".cache/hermes-host/loops/*/work/*/at")
+    with subprocess.Popen([*command, *options, "--pass-env", "SHOP_KEY"]) as process:
+        eventually(lambda: any(signs()))
+        process.kill()
+
+    own = Path(next(signs()).read_text().strip()).parent
+    assert own.name.startswith("hermes-")
+    eventually(lambda: not own.exists())

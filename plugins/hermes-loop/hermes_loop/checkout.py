@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import stat
 import subprocess
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 
 from hermes_hookspecs import HermesError
@@ -15,6 +16,8 @@ PREPARED = ("", "")  # the entry of a file that --setup made
 # A worker can put a file's mtime back, but not its ctime.
 Stamp = tuple[int, int, int]
 
+_STORABLE = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
+
 
 class Checkout:
     def __init__(self, git: Git, root: Path, prepared: Path) -> None:
@@ -24,36 +27,43 @@ class Checkout:
         self._git = git
         self._prepared = prepared
 
-    def scan(self, listing: Listing) -> tuple[dict[str, Stamp], list[str]]:
+    def scan(self, listing: Listing, folders: set[str]) -> tuple[dict[str, Stamp], list[str]]:
         """Return the stamps of the listed files that are there, and the outermost of all else."""
-        folders, stamps, waiting = folders_of(listing), {}, [""]
+        stamps, waiting = {}, [""]
         strays: list[str] = []
         while waiting:
-            for path, entry in self.entries(waiting.pop()):
-                if entry.is_dir(follow_symlinks=False):
+            for path, status in self.entries(waiting.pop()):
+                if stat.S_ISDIR(status.st_mode):
                     (waiting if path in folders else strays).append(path)
                 elif path in listing and path not in folders:
-                    stamps[path] = _stamp(entry.stat(follow_symlinks=False))
+                    stamps[path] = stamp_of(status)
                 else:
                     strays.append(path)
         return stamps, strays
 
-    def entries(self, folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
-        """Yield what is in a folder, unlocking it if need be. Pipes and sockets are removed."""
-        place, prefix = f"{self.root}/{folder}", f"{folder}/" if folder else ""
-        if (mode := os.lstat(place).st_mode) & 0o700 != 0o700:
-            os.chmod(place, mode | 0o700)
-        with os.scandir(place) as entries:
-            for entry in entries:
-                if not (entry.is_symlink() or entry.is_file() or entry.is_dir()):
-                    os.unlink(entry)
-                elif (path := prefix + entry.name) != ".git":
-                    yield path, entry
+    def entries(self, folder: str) -> list[tuple[str, os.stat_result]]:
+        """Return what is in a folder, with locked folders unlocked. Pipes and sockets go."""
+        prefix, found = f"{folder}/" if folder else "", []
+        if not folder:
+            os.chmod(self.root, 0o700)
+        opened = os.open(f"{self.root}/{folder}", os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        try:
+            for name in os.listdir(opened):
+                mode = (status := os.lstat(name, dir_fd=opened)).st_mode
+                if stat.S_IFMT(mode) not in _STORABLE:
+                    os.unlink(name, dir_fd=opened)
+                elif folder or name != ".git":
+                    found.append((prefix + name, status))
+                    if mode & 0o700 != 0o700 and stat.S_ISDIR(mode):
+                        os.chmod(name, mode | 0o700, dir_fd=opened)
+        finally:
+            os.close(opened)
+        return found
 
     def set_to(self, listing: Listing, *, tidy: bool = True) -> list[str]:
         """Write what differs. Return what else was there; with `tidy`, it is gone."""
         self.root.mkdir(parents=True, exist_ok=True)
-        (found, strays), folders = self.scan(listing), folders_of(listing)
+        found, strays = self.scan(listing, folders := folders_of(listing))
         known, before = self.stamps, self.listing
         self.stamps = {
             path: stamp
@@ -84,7 +94,7 @@ class Checkout:
             if entry == PREPARED:
                 shutil.copy2(self._prepared / path, self.root / path, follow_symlinks=False)
             if entry[0] != FOLDER:
-                self.stamps[path] = _stamp(os.lstat(f"{self.root}/{path}"))
+                self.stamps[path] = stamp_of(os.lstat(f"{self.root}/{path}"))
 
 
 def folders_of(listing: Listing) -> set[str]:
@@ -121,5 +131,5 @@ def _create(place: str, entry: Entry, content: bytes) -> None:
     return None
 
 
-def _stamp(status: os.stat_result) -> Stamp:
+def stamp_of(status: os.stat_result) -> Stamp:
     return status.st_ctime_ns, status.st_ino, status.st_size

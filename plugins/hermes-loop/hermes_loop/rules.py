@@ -3,6 +3,7 @@
 import posixpath
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from hermes_hookspecs.support.keys import is_secret_name
@@ -139,12 +140,9 @@ def _clashes(added: Sequence[str], listing: Listing) -> set[str]:
     """Return the new paths that some file systems would take for another file or folder."""
     if not added:
         return set()
-    own = {path: {path, *folders_of({path: listing[path]})} for path in added}
-    spellings: dict[str, set[str]] = {name.lower(): set() for each in own.values() for name in each}
-    for name in (*listing, *folders_of(listing)):
-        if (lower := name.lower()) in spellings:
-            spellings[lower].add(name)
-    return {path for path in added if any(len(spellings[name.lower()]) > 1 for name in own[path])}
+    spellings = Counter(map(str.lower, {*listing, *folders_of(listing)}))
+    own = {path: (path, *folders_of({path: listing[path]})) for path in added}
+    return {path for path in added if any(spellings[name.lower()] > 1 for name in own[path])}
 
 
 def _resolved(path: str, links: dict[str, str]) -> str | None:

@@ -98,7 +98,8 @@ def rules_in_force(options: Options) -> dict[str, str]:
 def standing_objections(run: Run) -> list[Receipt]:
     """Return those that ever reproduced. Each must pass from then on."""
     held = (each for each in run.receipts if each.tool == "objection" and each.status != "ok")
-    return list({each.arguments["command"]: each for each in held if not each.unfinished}.values())
+    by_command = {each.arguments["command"]: each for each in held if not each.unfinished}
+    return [each for command, each in by_command.items() if "[forgotten]" not in command]
 
 
 def blocked_page(run: Run, state: State, reason: str) -> str:

@@ -33,7 +33,11 @@ def work(job: Job, attempt: Attempt) -> None:
         _run_command(job, "work", attempt, prompt, in_copy=False)
         return
     place = job.places.for_work(folder, None, {})
-    turn = job.desk.turn("work", arguments, job.options.worker, prompt, place)
+    # A turn's record quotes its goal as observed, which a note in it must never pass for.
+    has_notes = any(each.tool == "reflection" for each in job.desk.run.receipts)
+    turn = job.desk.turn(
+        "work", arguments, job.options.worker, prompt, place, memory_write=not has_notes
+    )
     if turn.status == "stopped":
         job.heed_limits()
     if turn.status == "failed" and not turn.receipts:

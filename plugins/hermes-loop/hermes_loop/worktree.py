@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from hermes_hookspecs import HermesError
 
-from .checkout import Checkout
+from .checkout import Checkout, folders_of, stamp_of
 from .git import FILE, FOLDER, LINK, PROGRAM, Listing
 
 MAX_FILE_BYTES = 50_000_000
@@ -41,7 +41,7 @@ class Worktree(Checkout):
 
     def read(self) -> Left:
         """Return what `git add --all` would see, if git could be trusted here."""
-        stamps, strays = self.scan(self.listing)
+        stamps, strays = self.scan(self.listing, folders_of(self.listing))
         written = [path for path, stamp in stamps.items() if self.stamps.get(path) != stamp]
         listing = {p: e for p, e in self.listing.items() if p in stamps or e[0] == FOLDER}
         contents, total = {}, 0
@@ -52,7 +52,7 @@ class Worktree(Checkout):
                 _check_size(path, status.st_size, total)
             mode, content = _read(place, status)
             listing[path] = mode, self._git.id_of(content)
-            stamps[path] = status.st_ctime_ns, status.st_ino, status.st_size
+            stamps[path] = stamp_of(status)
             if listing[path] != self.listing.get(path):
                 contents[listing[path][1]] = content
         self.listing, self.stamps = listing, stamps
