@@ -26,14 +26,18 @@ def create_app(office: Office) -> Flask:
 
     @app.before_request
     def enter() -> Response | None:
+        if answer := office.door.check():
+            return answer
         g.office, g.host, g.warnings, g.folded = office, office.host, [], {}
         g.errand = office.errands.get(request.args.get("errand", ""))
         # Before anything is read, so that a page which misses the end goes on updating.
         g.is_awaited = g.errand and not g.errand.ended.is_set()
-        return office.door.check()
+        return None
 
     @app.errorhandler(Exception)
     def apologise(error: Exception) -> tuple[str, int]:
+        if "office" not in g:  # it was not let in, and a page would tell it the path
+            return "Hermes cannot read that request.", 400
         if isinstance(error, HTTPException):
             title, why, status = error.name, error.description, error.code or 500
         else:
@@ -62,6 +66,8 @@ def _furnish(app: Flask, office: Office) -> None:
         excerpt=excerpt,
         files=diffs.files,
         gist=text.gist,
+        headline=text.headline,
+        last_words=text.last_words,
         number="{:,}".format,
         usd=figures.usd,
         when=figures.when,

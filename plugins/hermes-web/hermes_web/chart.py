@@ -1,11 +1,13 @@
 """Spend by day and employee. Each employee has a row of its own, so no colour needs a legend."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
 from hermes_hookspecs import Spending
+
+from .figures import usd
 
 DAYS = 14
 _ROWS = 6
@@ -20,11 +22,20 @@ class Row:
 
 @dataclass(frozen=True)
 class Chart:
-    days: list[date]
+    days: list[str]
     in_tokens: bool  # nothing had a price
     total: Row
     rows: list[Row]
     unpriced: int
+
+    def spell(self, value: float) -> str:
+        return f"{value:,.0f}" if self.in_tokens else usd(value)
+
+    def bars(self, row: Row) -> Iterator[tuple[float, str]]:
+        """Yield each day's height in percent, and its label. The employees share one scale."""
+        most = max(max(each.values) for each in ([row] if row is self.total else self.rows))
+        for day, value in zip(self.days, row.values, strict=True):
+            yield value and max(4, round(100 * value / most)), f"{day}: {self.spell(value)}"
 
 
 def first_day(today: date) -> date:
@@ -42,7 +53,9 @@ def chart(spending: Sequence[Spending], today: date) -> Chart:
     if len(rest := rows[_ROWS - 1 :]) > 1:
         rows[_ROWS - 1 :] = [_added(f"{len(rest)} others", rest)]
     unpriced = sum(each.unpriced for each in spending)
-    return Chart(days, in_tokens, _added("all", rows), rows, unpriced)
+    return Chart(
+        [f"{day.day} {day:%b}" for day in days], in_tokens, _added("all", rows), rows, unpriced
+    )
 
 
 def _added(name: str, rows: list[Row]) -> Row:

@@ -4,12 +4,15 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
 from flask import g
+from markupsafe import Markup
 
 from . import diffs
+from .text import exact
 
 Form = Literal["text", "output", "diff"]
 Face = Literal["prose", "code", "tick"]  # tick: the backticks around code
@@ -45,7 +48,7 @@ class Piece:
     start: int
     end: int
 
-    @property
+    @cached_property
     def name(self) -> str:
         """It stands for the very text, so a piece of a newer one cannot be taken for its own."""
         text = self.whole.text.encode(errors="replace")
@@ -66,8 +69,15 @@ class Piece:
         last = self.whole.text[-_TAIL_LINES * _LINE_LENGTH :].rstrip().split("\n")
         return "\n".join(last[1:][-_TAIL_LINES:])
 
-    def lines(self) -> Iterator[diffs.Line]:
-        return diffs.lines(self.whole.text, self.start, self.end)
+    def diff(self) -> Markup:
+        """A template would take five times as long over a thousand lines."""
+        lines = diffs.lines(self.whole.text, self.start, self.end)
+        spelled = str(exact(self.whole.text[self.start : self.end])).split("\n")
+        rows = (
+            f'<div class="{line.kind}" data-n="{line.number or ""}">{text}</div>'
+            for line, text in zip(lines, spelled, strict=False)
+        )
+        return Markup("".join(rows))
 
     def stretches(self) -> Iterator[tuple[str, Face, Mark | None]]:
         """Yield the text in stretches, each with its face and its mark. No character is hidden."""

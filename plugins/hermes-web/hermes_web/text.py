@@ -35,6 +35,17 @@ def exact(text: str) -> Markup:
     return Markup(_NOT_ASCII.sub(spelled, str(escape(text))))
 
 
+def headline(goal: str, length: int = 160) -> str:
+    """Return a goal's first line. A prompt file's is usually a heading."""
+    return excerpt(re.sub(r"^#+ ", "", goal[:1000].strip()).partition("\n")[0], length)
+
+
+def last_words(output: str) -> str:
+    return " · ".join(
+        [each.strip("= ") for each in output[-400:].split("\n") if each.strip("=- ")][-2:]
+    )
+
+
 def arguments(given: Any) -> list[tuple[str, str]]:
     """Return a call's arguments by name. A model may have sent anything in place of an object."""
     named = given if isinstance(given, dict) else {} if given is None else {"arguments": given}

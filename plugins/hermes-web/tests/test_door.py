@@ -8,7 +8,9 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
 
+from hermes_hookspecs import InvalidInput
 from hermes_hookspecs.testing.contracts import CommandContract
+from hermes_web.server import Server
 
 
 @pytest.fixture
@@ -92,6 +94,5 @@ def test_the_command_serves_on_loopback_until_ctrl_c_and_logs_nothing(hermes):
 def test_a_port_that_is_taken_is_named(hermes):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        outcome = hermes.command("web", "--port", str(port))
-    assert (outcome.exit_code, outcome.stdout) == (2, "")
-    assert f"port {port}: Address already in use" in outcome.stderr
+        with pytest.raises(InvalidInput, match=f"port {port}: Address already in use; try"):
+            Server(hermes.host, port=port)

@@ -81,3 +81,12 @@ def test_a_line_that_cannot_be_read_is_reported(hermes, site):
         file.write("torn\n")
     text = site.get("/memory").text
     assert ("line 2 was skipped" in text, "A fact." in text) == (True, True)
+
+
+def test_a_substore_that_cannot_be_read_hides_no_other(hermes, site):
+    hermes.host().memory.add("semantic", "A fact.", agent="ada")
+    (hermes.home / "memory/decision.jsonl").mkdir()
+    page = site.get("/memory")
+    assert "decision.jsonl: Is a directory" in page.text
+    assert "A fact." in site.get(page.link("semantic")).text
+    assert "A fact." in site.get("/memory?q=fact").text

@@ -51,7 +51,7 @@ def test_what_is_not_there_is_not_found(hermes, site):
     hermes.write("near.toml", '[soul]\nidentity = "Outside the home."')
     for address in ("runs/a", "employees/near.toml", "automations/..", "memory/record?id=a", "a"):
         assert site.get(f"/{address}").status == 404
-    assert site.get("/memory?agent=../x").status == site.get("/memory/record").status == 400
+    assert site.get("/memory?q=a&agent=../x").status == site.get("/memory/record").status == 400
 
 
 def test_settings_are_read_again_and_a_wrong_file_is_named(hermes, site):

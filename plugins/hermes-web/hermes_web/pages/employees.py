@@ -1,11 +1,10 @@
 """Employees, and what goes into the prompt of each."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from flask import Blueprint, abort, request
-
-from hermes_hookspecs import HermesError, Run
 
 from ..office import host, warn
 from ..rendering import page
@@ -43,53 +42,46 @@ def show(name: str) -> str:
     if name not in host.employees.ids() or name.endswith(".toml"):  # the host would take a path
         abort(404, f"There is no employee '{name}'.")
     goal = request.args.get("goal", "").replace("\r\n", "\n").strip()
-    preview = host.run(name, goal or SAMPLE_GOAL)
-    for warning in preview.warnings:
+    portrait = host.employees.portrait(name, goal or SAMPLE_GOAL)
+    for warning in portrait.preview.warnings:
         warn(warning)
     return page(
         "employee.html",
-        employee=host.employees.get(name),
+        **vars(portrait),
         goal=goal,
         sample=SAMPLE_GOAL,
-        preview=preview,
-        picture=_picture(name, preview),
-        sections=host.log.sections(preview),
-        steps=host.employees.explain(name, goal or SAMPLE_GOAL).steps,
+        picture=_picture(portrait),
+        sections=host.log.sections(portrait.preview),
     )
 
 
-def _picture(name: str, preview: Run) -> list[tuple[str, list[Source], int]]:
+def _picture(portrait: Any) -> list[tuple[str, list[Source], int]]:
     """Return each part of the request, with its sources and its tokens."""
-    employee = host.employees.get(name)
-    tools = [_connector(each, preview) for each in employee.connectors]
-    tools += [Source(each, note="a delegate") for each in employee.delegates]
-    if own := [each for each in preview.tools if each.startswith(("memory_", "skill_"))]:
-        tools.append(Source("Hermes", note=", ".join(own)))
-    loaded = {n.lower() for each in host.employees.skills(name) for n in (each.name, *each.aliases)}
+    employee = portrait.employee
+    loaded = {name.lower() for each in portrait.skills for name in (each.name, *each.aliases)}
     bound = employee.memory.substores
     sources = {
-        "tools": tools,
+        "tools": list(_tools(portrait)),
         "soul": [Source(employee.path.name)],
         "skills": [Source(each, "on" if each in loaded else "missing") for each in employee.skills],
         "rules": [Source("Hermes")],
-        "memory": [
-            _substore(each, bound) for each in dict.fromkeys(bound + host.memory.substores())
-        ],
+        "memory": [_substore(n, bound) for n in dict.fromkeys(bound + host.memory.substores())],
         "goal": [Source("you")],
     }
     tokens = dict.fromkeys(sources, 0)
-    for part in preview.parts:
+    for part in portrait.preview.parts:
         tokens["skills" if part.name.startswith("skill ") else part.name] += part.tokens
     return [(part, sources[part], tokens[part]) for part in sources]
 
 
-def _connector(name: str, preview: Run) -> Source:
-    try:
-        host.connector(name)
-    except HermesError as error:
-        return Source(name, "unwired", str(error))
-    own = [tool.removeprefix(f"{name}_") for tool in preview.tools if tool.startswith(f"{name}_")]
-    return Source(name, note=", ".join(own) or "its tools are known only in an online run")
+def _tools(portrait: Any) -> Iterator[Source]:
+    lent = {tool for each in portrait.connectors.wired for tool in each.tools}
+    for each in portrait.connectors.wired:
+        verbs = ", ".join(tool.removeprefix(f"{each.name}_") for tool in each.tools)
+        yield Source(each.name, note=verbs or "no tool is known before it is connected")
+    yield from (Source(each.name, "unwired", each.reason) for each in portrait.connectors.unwired)
+    if own := [tool for tool in portrait.preview.tools if tool not in lent]:
+        yield Source("Hermes", note=", ".join(own))
 
 
 def _substore(name: str, bound: list[str]) -> Source:

@@ -8,13 +8,13 @@ from typing import Any
 from flask import Blueprint, abort, g, request
 from werkzeug import Response
 
-from hermes_hookspecs import InvalidInput, Record
+from hermes_hookspecs import HermesError, InvalidInput, Record
 from hermes_hookspecs.support.words import terms
 from hermes_host import Host
 
 from ..errands import Errand
 from ..folding import Mark
-from ..office import digest, host, office, send, still
+from ..office import digest, host, office, send, still, warn
 from ..rendering import here, page
 
 pages = Blueprint("memory", __name__)
@@ -37,8 +37,7 @@ def index() -> str:
             (each, each.match) for each in memory.search(query, whose, where, RECORDS)
         ]
     else:
-        before = {name: last for name in substores if (last := asked.get(f"before.{name}"))}
-        records = memory.newest(substore, agent=agent or None, limit=RECORDS + 1, before=before)
+        records = _newest(substore, agent)
         shown = [(each, _beginning(each.text)) for each in records[:RECORDS]]
         if len(records) > RECORDS:
             older = here(**{f"before.{each.substore}": each.id for each, _ in shown})
@@ -99,6 +98,17 @@ def forget() -> Response:
 @pages.get("/memory/forget")
 def forgetting() -> str:
     return page("forget.html", result=g.errand.result if g.errand else {})
+
+
+def _newest(substore: str, agent: str) -> list[Record]:
+    """One substore that cannot be read leaves the way to the others open."""
+    memory, asked = host.memory.read_only(), request.args
+    before = {name: last for name in memory.substores() if (last := asked.get(f"before.{name}"))}
+    try:
+        return memory.newest(substore, agent=agent or None, limit=RECORDS + 1, before=before)
+    except HermesError as error:
+        warn(str(error))
+        return []
 
 
 def _beginning(text: str) -> str:

@@ -38,7 +38,8 @@ def show(run_id: str) -> str:
         sections=host.log.sections(run),
         tree=branches,
         pruned=len(tree) - len(branches),
-        names={each.id: each.employee for _, each in tree},
+        # A job's children have prompts for goals. Its receipts say better what each is for.
+        purposes={r.run: r for _, each in tree if not each.prompt for r in each.receipts if r.run},
     )
 
 

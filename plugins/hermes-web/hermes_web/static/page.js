@@ -1,6 +1,7 @@
 // Every page works without this. It keeps a page current, and unfolds texts in place.
 
 const PAUSE_MS = 2000;
+const HIDDEN_PAUSE_MS = 60000; // often enough for the count in a tab's title
 const main = document.querySelector("main");
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 
@@ -62,14 +63,28 @@ async function update() {
   if (main.dataset.shown) return guard(page);
   if (isInUse()) return;
   document.title = page.title;
+  const [held, top] = landmark();
   morph(main, page.querySelector("main"));
+  if (held?.isConnected) scrollBy(0, held.getBoundingClientRect().top - top);
+}
+
+// What is being read stays where it is, however much arrives above it.
+function landmark() {
+  for (const element of scrollY > 0 ? main.querySelectorAll(":is(tr, li, details, section)[id]") : []) {
+    const { top } = element.getBoundingClientRect();
+    if (top >= 0 && top < innerHeight) return [element, top];
+  }
+  return [];
 }
 
 async function keepCurrent() {
   const lost = document.getElementById("lost");
   for (let pause = 400; "live" in main.dataset; pause = Math.min(2 * pause, PAUSE_MS)) {
-    await new Promise((wake) => setTimeout(wake, pause));
-    if (!document.hidden) lost.hidden = await update().then(() => true, () => false);
+    await new Promise((wake) => {
+      setTimeout(wake, document.hidden ? HIDDEN_PAUSE_MS : pause);
+      document.onvisibilitychange = wake;
+    });
+    lost.hidden = await update().then(() => true, () => false);
   }
 }
 
