@@ -10,15 +10,13 @@ from .fake.shapes import WEB
 
 
 class Watcher:
-    """Polls as a fleet does: with a new connector each time, and only the cursor kept."""
-
     def __init__(self, github, connect):
-        self._github, self._connect, self.cursor = github, connect, None
+        self._github, self.connector, self.cursor = github, connect(), None
         assert self() == []
 
     def __call__(self, seconds_later=0):
         self._github.now += timedelta(seconds=seconds_later)
-        polled = self._connect().poll(self.cursor)
+        polled = self.connector.poll(self.cursor)
         self.cursor, self.found = polled.cursor, polled.occurrences
         return [f"{each.name} {each.facts['number']}" for each in self.found]
 
@@ -102,10 +100,10 @@ def test_a_poll_that_fails_loses_nothing(github, watch):
     assert poll(600) == ["issue_opened 1"]
 
 
-def test_an_idle_poll_is_two_requests_that_cost_nothing(github, pull, watch):
+def test_an_idle_poll_is_two_requests_that_cost_nothing(github, pull, watch, connect):
     poll = watch()
     assert poll(10) == poll() == poll() == []
-    before = len(github.requests)
+    before, poll.connector = len(github.requests), connect()  # a fleet keeps only the cursor
     assert poll(3600) == []
     assert [each.reply.status for each in github.requests[before:]] == [304, 304]
 

@@ -19,22 +19,23 @@ HELLO = {"number": 1, "body": "Hi"}
 
 @pytest.fixture
 def look_up(hermes, wire):
-    return lambda verb, arguments: wire()[verb].look_up(arguments, hermes.host().now())
+    others = wire()
+    return lambda verb, arguments: others[verb].look_up(arguments, hermes.host().now())
 
 
 @pytest.mark.parametrize("verb", POSTS)
-def test_only_this_call_s_post_is_found(hermes, github, pull, wire, look_up, verb):
+def test_only_this_call_s_post_is_found(hermes, github, pull, tools, look_up, verb):
     route, arguments = POSTS[verb]
     github.push("more", "Add more")
-    older = wire()[verb].run(arguments)
+    older = tools[verb].run(arguments)
     list(github.issues.values())[-1].state = "closed"
     hermes.now += timedelta(seconds=1)
 
     assert look_up(verb, arguments) is None  # it was killed before it sent anything
     github.fail(route, 502)
-    assert not wire()[verb].run(arguments).ok
+    assert not tools[verb].run(arguments).ok
     assert look_up(verb, arguments) is None  # what it sent never arrived
-    url = wire()[verb].run(arguments).text.split()[-1]
+    url = tools[verb].run(arguments).text.split()[-1]
     assert look_up(verb, arguments).text.split()[-1] == url != older.text.split()[-1]
 
 

@@ -3,7 +3,7 @@
 import click
 
 from hermes_host import Host
-from hermes_host.terminal import Console, reports, say, warn, wording
+from hermes_host.terminal import Console, reports, say, warn
 
 from .copying import Copied, copy
 
@@ -54,5 +54,4 @@ def _show(console: Console, copied: Copied, target: str) -> None:
         said = (f"{n:,} {what.replace('_', ' ')}" for what, n in counts if n or what == "new")
         console.write(f"  {name}: {', '.join(said)}")
     if copied.forgotten:
-        lost = wording.counted(len(copied.forgotten), "record")
-        console.write(f"  forgotten there too: {lost}")
+        console.write(f"  records forgotten there too: {len(copied.forgotten):,}")

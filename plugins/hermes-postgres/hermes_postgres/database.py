@@ -14,6 +14,7 @@ import msgspec
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.pq import TransactionStatus
+from psycopg.types.array import ListBinaryDumper
 
 from hermes_hookspecs import HermesError, Unavailable, Unreachable
 
@@ -101,7 +102,7 @@ class Database:
     def rows(self, query: str, *values: object) -> list[Any]:
         """Within some work, run one statement. Its values are $1, $2 and so on."""
         assert self._connection
-        cursor = self._connection.execute(query, escaped(list(values)) or None)
+        cursor = self._connection.execute(query, list(map(escaped, values)) or None)
         return _fetched(cursor)
 
     def script(self, statements: str, values: Sequence[object] = ()) -> list[Any]:
@@ -160,6 +161,7 @@ class Database:
     def _connect(self) -> None:
         cursors = psycopg.RawCursor
         connection = psycopg.connect(self._conninfo, autocommit=True, cursor_factory=cursors)
+        connection.adapters.register_dumper(list, ListBinaryDumper)  # as text, each is quoted
         self._connection, self._is_ready = connection, False
         self._close = finalize(self, _close, connection, os.getpid())
         _answered.add(self._url)

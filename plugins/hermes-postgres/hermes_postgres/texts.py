@@ -14,7 +14,7 @@ _UNFIT = re.compile("[\0\x01\ud800-\udfff]")
 
 def escaped(value: Any) -> Any:
     if isinstance(value, list):
-        return list(map(escaped, value))
+        return [escaped(each) if isinstance(each, str) else each for each in value]
     if not isinstance(value, str) or (value.isascii() and "\0" not in value and _MARK not in value):
         return value
     return _UNFIT.sub(lambda match: f"{_MARK}{ord(match[0]):04x}", value)
@@ -22,7 +22,7 @@ def escaped(value: Any) -> Any:
 
 def unescaped(value: Any) -> Any:
     if isinstance(value, list):
-        return list(map(unescaped, value))
+        return [unescaped(each) if isinstance(each, str) else each for each in value]
     if isinstance(value, str) and _MARK in value:
         return re.sub(f"{_MARK}(....)", lambda match: chr(int(match[1], 16)), value)
     return value
