@@ -78,7 +78,8 @@ class Toolchain:
         prefix = folder.parent
         if self._is_inside(folder) or folder.name not in ("bin", "shims"):
             return
-        if Path(os.path.realpath(prefix)) in self._personal:
+        # Installers also link from there to a place of their own, such as /opt.
+        if Path(os.path.realpath(prefix)) in (*self._personal, Path("/usr/local")):
             for program in (each for each in folder.glob("*") if _TOOLS.fullmatch(each.name)):
                 if not any(map(self._is_inside, _chain(program))):
                     self.readable.append(program)

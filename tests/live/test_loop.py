@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tarfile
 import threading
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from hermes_hookspecs import CallFinished, CallStarted, InvalidInput
+from hermes_hookspecs import CallFinished, InvalidInput
 
 from .gitea import eventually, gitea, gitea_program, repository  # noqa: F401
 from .test_sandboxes import sandbox, srt_folder  # noqa: F401
@@ -67,13 +68,13 @@ def test_from_failing_tests_to_an_open_pull_request(hermes, failing):
     assert not any(token.encode() in (content or b"") for content in hermes.files().values())
 
 
-@pytest.mark.parametrize("moment", ["pushed", "opened"])
-def test_a_killed_loop_opens_one_pull_request(hermes, failing, moment):
+@pytest.mark.parametrize("tool", ["push", "github_open_pull"])
+def test_a_killed_loop_opens_one_pull_request(hermes, failing, tool):
     def watch(event):
-        if isinstance(event, CallFinished) and (moment, event.receipt.tool) == ("pushed", "push"):
-            os.kill(os.getpid(), signal.SIGKILL)
-        if isinstance(event, CallStarted) and event.tool == "github_open_pull":
-            failing.api("POST", "pulls", {**event.arguments, "base": "main"})  # it got through
+        if isinstance(event, CallFinished) and event.receipt.tool == tool:
+            # As if it had died just before it could store the outcome.
+            cut = replace(event.receipt, status="failed", result="", unfinished=True)
+            hermes.host().log.save_receipt(event.run_id, cut)
             os.kill(os.getpid(), signal.SIGKILL)
 
     if (child := os.fork()) == 0:

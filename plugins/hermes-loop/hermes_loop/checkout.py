@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hermes_hookspecs import HermesError
 
-from .git import FOLDER, LINK, PROGRAM, Entry, Git, Listing
+from .git import FOLDER, LINK, PROGRAM, Entry, Git, Listing, changes_between
 
 PREPARED = ("", "")  # the entry of a file that --setup made
 
@@ -76,6 +76,17 @@ class Checkout:
         self.listing = listing
         self._write({path: listing[path] for path in listing.keys() - self.stamps.keys()})
         return others
+
+    def move_to(self, listing: Listing) -> None:
+        """The same without a look at the files, if nothing has run here since `set_to`."""
+        changes = changes_between(self.listing, listing)
+        gone = folders_of(self.listing) - folders_of(listing)
+        self.remove([path for path in changes if path in self.stamps])
+        self.remove(gone)
+        self.listing = listing
+        for path in changes:
+            self.stamps.pop(path, None)
+        self._write({path: entry for path, entry in changes.items() if entry})
 
     def remove(self, paths: Collection[str]) -> None:
         remove([f"{self.root}/{path}" for path in paths])

@@ -111,7 +111,10 @@ class Git:
 
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         options = [word for parent in parents for word in ("-p", parent)]
-        return self("commit-tree", "--no-gpg-sign", *options, tree, stdin=message.encode())
+        commit = self("commit-tree", "--no-gpg-sign", *options, tree, stdin=message.encode())
+        if self._listed and self._listed[0] == tree:
+            self._listed = commit, self._listed[1]
+        return commit
 
     def diff(self, old: str, new: str, limit: int, *options: str) -> tuple[str, bool]:
         """Return the first `limit` bytes of the diff, and whether that is all of it."""

@@ -37,7 +37,7 @@ class Loop:
         except OSError as error:
             return Ending("failed", str(error))
         finally:
-            remove([self._site.copy.root.parent])
+            self._site.drop_copy()
 
     def _check_base(self) -> None:
         if (verify := self._job.options.verify) and self._state.passed_at_start is None:
@@ -56,6 +56,7 @@ class Loop:
             case "working" if last.is_split:
                 return parts.fan_out(self._job, self._gate.rules, last)
             case "working":
+                self._site.tidy_copy_meanwhile()
                 workers.work(self._job, last)
                 last.stage = "judging"
             case "judging":

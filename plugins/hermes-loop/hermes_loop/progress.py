@@ -136,6 +136,8 @@ def _finding(receipt: Receipt) -> str | None:
             return f"changed {excerpt(', '.join(files_in(receipt.result)), 150)}"
         case "violations":
             return "discarded: " + "\n  ".join(receipt.result.splitlines()[:10])
+        case name if name.startswith("part "):
+            return f"{name} {'waits' if receipt.status == 'waiting' else 'has ended'}{took}"
         case name if name in _TOLD:
             return "note: " * (name == "reflection") + excerpt(
                 receipt.result.partition("\n")[0], 300

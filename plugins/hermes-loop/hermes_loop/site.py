@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -37,6 +38,8 @@ class Site:
         self.copy = Checkout(git, folder / "check" / repository.name, folder / "prepared")
         self.prepared: Listing = {}
         self._made = folder / "prepared.json"
+        self._aside = ThreadPoolExecutor(1)
+        self._tidying: Future[list[str]] | None = None
         self.head = ""
 
     @property
@@ -80,7 +83,22 @@ class Site:
 
     def fresh_copy(self) -> list[str]:
         """Make the copy hold the branch and what --setup made. Return what else it held."""
-        return self.copy.set_to(self.prepared | self.git.listing(self.head))
+        wanted = self.prepared | self.git.listing(self.head)
+        tidying, self._tidying = self._tidying, None
+        if not tidying:
+            return self.copy.set_to(wanted)
+        others = tidying.result()
+        self.copy.move_to(wanted)
+        return others
+
+    def tidy_copy_meanwhile(self) -> None:
+        """It takes a look at every file, which need not wait for the worker."""
+        if self.copy.listing and not self._tidying:
+            self._tidying = self._aside.submit(self.copy.set_to, self.copy.listing)
+
+    def drop_copy(self) -> None:
+        self._aside.shutdown()
+        remove([self.copy.root.parent])
 
     def keep_prepared(self, in_worktree: list[str], in_copy: list[str]) -> None:
         """Remember what --setup made. The copy's is put away, since a check could alter it."""

@@ -99,6 +99,7 @@ def test_a_verdict_may_follow_prose_and_be_fenced():
 
 
 def test_a_reflection_reaches_the_next_attempt_and_later_loops(hermes, project, coder):
+    project.commit({"PROMPT.md": "The calculator gives wrong sums."})
     lesson = "Multiplying is wrong: add() must use a plus."
     hermes.model.call("workspace_write", path="src/calc.sh", content="add() { echo 2; }").reply(
         "Done."
