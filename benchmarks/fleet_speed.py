@@ -110,12 +110,10 @@ def idle(new_site: Callable[[], Site], options: Namespace) -> None:
                 _activate(site, number)
             site.start(1)
             site.until(lambda: "has joined" in site.log)
-            time.sleep(5)
-            # DBOS reads its schedules each second in its first minute, and then twice a minute.
-            (first, _), (later, server) = _shares(site, 57), _shares(site, 60)
+            time.sleep(10)
+            own, server = _shares(site, 60)  # the longest of its cycles
         what, beside = f"{site.name}: idle, {schedules:,} schedules", f"Postgres: {server:.2%}"
-        told = f"{later:.2%} of a core; {first:.2%} in its first minute"
-        row(what, told, beside * bool(site.server), f"{later:.2%}", "under 1%", later < 0.01)
+        row(what, f"{own:.2%} of a core", beside * bool(site.server), "", "under 1%", own < 0.01)
 
 
 def _activate(site: Site, number: int) -> None:

@@ -13,14 +13,22 @@ from threading import Event, Thread
 from typing import Any
 
 import sqlalchemy
-from dbos import DBOS, DBOSPortableJSONSerializer, EnqueueOptions
+from dbos import (
+    DBOS,
+    DBOSPortableJSONSerializer,
+    EnqueueOptions,
+    ScheduleInput,
+    _scheduler,
+    _workflow_commands,
+)
 
 from hermes_hookspecs.support.sqlite import connect
 
 from .records import Job, id_for
 
 _QUEUE = "jobs"
-_TAKEOVERS = "takeovers"  # with places of its own, so that none waits for a long job to end
+_URGENT = "urgent"  # takeovers and ticks, which must not wait for a long job to end
+_POLL_SECONDS = 5.0  # only for what was delayed: all else is announced, and wakes the queues
 _ACTIVE = ["ENQUEUED", "DELAYED", "PENDING"]
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 _BATCH = 5_000
@@ -73,7 +81,7 @@ class Engine:
         self._is_closing = False
         logger = logging.getLogger("dbos")
         logger.handlers, logger.propagate = [_Relay(warn)], False
-        DBOS(
+        dbos = DBOS(
             config={
                 "name": "hermes-fleet",
                 "application_version": _VERSION,
@@ -85,6 +93,8 @@ class Engine:
                 "log_level": "WARNING",
             }
         )
+
+        _calm(dbos)
 
         # It has no steps: a run's receipts say what is finished, and `attempt` reads them.
         @DBOS.workflow(name="job")
@@ -102,8 +112,10 @@ class Engine:
 
     def launch(self, concurrency: int) -> None:
         DBOS.launch()
-        DBOS.register_queue(_QUEUE, worker_concurrency=concurrency, polling_interval_sec=1.0)
-        DBOS.register_queue(_TAKEOVERS, worker_concurrency=concurrency, polling_interval_sec=4.0)
+        for name in (_QUEUE, _URGENT):
+            DBOS.register_queue(
+                name, worker_concurrency=concurrency, polling_interval_sec=_POLL_SECONDS
+            )
         Thread(target=self._refill, daemon=True).start()
 
     def close(self, seconds: float) -> None:
@@ -121,8 +133,6 @@ class Engine:
             if job.not_before > now:
                 options["delay_seconds"] = job.not_before - now
             DBOS.enqueue_workflow_with_options(options, job.id, job.ticket)
-        if jobs:
-            self._freed.set()
 
     def active(self) -> dict[str, str | None]:
         """Return the workflows that have not ended, each with the worker that is running it."""
@@ -133,8 +143,7 @@ class Engine:
         """Offer a dead worker's workflows to the others. Return their jobs' ids."""
         ids = [each.workflow_id for each in _listed(status="PENDING", executor_id=worker)]
         if ids:
-            DBOS.resume_workflows(ids, queue_name=_TAKEOVERS)
-            DBOS.wake_queue(_TAKEOVERS)
+            DBOS.resume_workflows(ids, queue_name=_URGENT)
         return [id.partition("-")[0] for id in ids if not id.startswith("sched-")]
 
     def sweep(self) -> None:
@@ -148,16 +157,21 @@ class Engine:
         known = {each["schedule_name"] for each in DBOS.list_schedules()}
         for name in known - wanted.keys():
             DBOS.delete_schedule(name)
-        new = ((name, *cron) for name, cron in wanted.items() if name not in known)
+        usual = ScheduleInput(workflow_fn=self._tick, queue_name=_URGENT)
         DBOS.apply_schedules(
             [
-                {"schedule_name": n, "workflow_fn": self._tick, "schedule": c, "cron_timezone": z}
-                for n, c, z in new
+                {**usual, "schedule_name": name, "schedule": fields, "cron_timezone": zone}
+                for name, (fields, zone) in wanted.items()
+                if name not in known
             ]
         )
 
+    def wake(self) -> None:
+        for name in (_QUEUE, _URGENT):
+            DBOS.wake_queue(name)
+
     def _refill(self) -> None:
-        """Look for the next job as soon as one ends, and not only once a second.
+        """Look for the next job as soon as one ends.
 
         DBOS frees a job's place a moment after it ends, so the look waits, and is repeated.
         """
@@ -172,6 +186,13 @@ class Engine:
             if self._is_closing:
                 return
             DBOS.wake_queue(_QUEUE)
+
+
+def _calm(dbos: DBOS) -> None:
+    """Left alone, an idle DBOS uses over 1% of a core. It has no settings for these three."""
+    _workflow_commands._BACKGROUND_JOBS_INTERVAL_SEC = 3.0  # its lock lapses after five
+    _scheduler._STARTUP_FAST_POLL_DURATION_SEC = 0.0
+    dbos._registry.get_internal_queue()._polling_interval_sec = 60.0  # nothing is sent there
 
 
 class _Relay(logging.Handler):

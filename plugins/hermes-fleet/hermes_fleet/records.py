@@ -127,7 +127,7 @@ class Records:
         return control
 
     def announce(self, **changes: Any) -> None:
-        """Tell the steward that there is something to look at."""
+        """Tell the workers that there is something to look at."""
 
         def raised(old: Control | None) -> Control:
             return replace(old or Control(), changes=old.changes + 1 if old else 1, **changes)

@@ -25,6 +25,7 @@ from .ticks import Ticks
 if TYPE_CHECKING:
     from hermes_host import Host
 
+_DECISION_SECONDS = 2
 _SCHEDULE_SECONDS = 15  # a new activation, or a tick that was missed, is found within this
 _AUDIT_SECONDS = 60
 _CANCELLED_SECONDS = 24 * 3600  # a connector may report an event again
@@ -64,10 +65,10 @@ class Steward:
             return self._done.clear()
         self._every(_AUDIT_SECONDS, self._audit)
         self._watch()
-        for run in self._host.log.newest(None, _BATCH, status="queued", receipts=False):
-            self._wake(run)
+        self._every(_DECISION_SECONDS, self._hear_decisions)
         if (control := self._records.control()).changes != self._reviewed:
-            self._reviewed = control.changes if self._review(control.paused) else None
+            self._review(control.paused)
+            self._reviewed = control.changes
         return self._every(_SCHEDULE_SECONDS, self._schedule)
 
     def _every(self, seconds: float, duty: Callable[[], object]) -> None:
@@ -75,18 +76,24 @@ class Steward:
             self._done[duty] = monotonic()
             duty()
 
-    def _review(self, paused: bool) -> bool:
-        """Send the jobs that DBOS lacks, and say whether that was all of them."""
+    def _review(self, paused: bool) -> None:
+        """Send the jobs that DBOS lacks."""
         jobs = self._records.in_order()
         if not paused:
             jobs = self._released(jobs)
         queued = {workflow_id(job): job for job in jobs if job.state == "queued"}
         self._sent.intersection_update(queued)
         unsent = [] if paused else [id for id in queued if id not in self._sent]
-        self._engine.send([queued[id] for id in unsent[:_BATCH]], self._records.now())
-        self._sent.update(unsent[:_BATCH])
+        if batch := unsent[:_BATCH]:
+            self._engine.send([queued[id] for id in batch], self._records.now())
+            self._sent.update(batch)
+            self._rouse()
         self._records.publish(jobs)
-        return len(unsent) <= _BATCH
+
+    def _rouse(self) -> None:
+        """The other workers look at the queues, and the next round reviews again."""
+        self._records.announce()
+        self._engine.wake()
 
     def _released(self, jobs: list[Job]) -> list[Job]:
         """Queue those that were held and would now find room. Each still reserves for itself."""
@@ -106,6 +113,10 @@ class Steward:
             return self._records.move(job, job.moved("queued"))
 
         return list(filter(None, (release(job) if job.state == "held" else job for job in jobs)))
+
+    def _hear_decisions(self) -> None:
+        for run in self._host.log.newest(None, _BATCH, status="queued", receipts=False):
+            self._wake(run)
 
     def _wake(self, run: Run) -> None:
         """A person has decided. If they had resumed it by hand, it is no job any more."""
@@ -127,15 +138,16 @@ class Steward:
 
     def _watch(self) -> None:
         """A dead worker's last request may still be on its way, so its jobs rest a while."""
-        now, members = self._records.now(), self._records.members.all()
-        for worker in members.keys() | self._strays.keys():
-            if worker == self._crew.me or self._crew.is_alive(worker):
+        now, members = self._records.now(), self._records.members
+        for worker in {*self._crew.members, *self._strays} - {self._crew.me}:
+            if self._crew.is_alive(worker):
                 self._strays.pop(worker, None)
                 continue
-            missed = members[worker].missed if worker in members else self._strays[worker]
-            if missed is None:
-                self._records.members.update(worker, lambda old: old and replace(old, missed=now))
-            if now - (missed or now) >= self._settings.takeover_seconds:
+            dead = members.update(
+                worker, lambda old: old and replace(old, missed=old.missed or now)
+            )
+            missed = dead.missed if dead else self._strays.get(worker)
+            if missed and now - missed >= self._settings.takeover_seconds:
                 self._take_over(worker)
 
     def _take_over(self, worker: str) -> None:
@@ -143,6 +155,7 @@ class Steward:
             self._records.jobs.update(id, lambda job: job and replace(job, deaths=job.deaths + 1))
         self._records.members.update(worker, lambda old: None)
         self._strays.pop(worker, None)
+        self._rouse()
         self._tell(f"the worker {worker} is dead" + f"; taken over: {', '.join(jobs)}" * bool(jobs))
 
     def _audit(self) -> None:

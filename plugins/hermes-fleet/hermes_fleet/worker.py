@@ -44,6 +44,7 @@ class Worker:
         self._crew = Crew(host, self._records, settings.caps)
         self._runner = Runner(host, settings, self._records, self._crew, tell)
         self._rounds = count()
+        self._changes = -1
         self._is_draining = False
         self._warned: dict[str, float] = {}
 
@@ -62,7 +63,7 @@ class Worker:
                     poll = partial(watch.poll, settings.poll_seconds, self._warn)
                     self._repeat(poll, settings.poll_seconds / 4, stop, f"trigger '{watch.name}': ")
                 while not stop.wait(ROUND_SECONDS):
-                    self._guarded(self._heed)
+                    self._guarded(partial(self._heed, engine))
             finally:
                 stop.set()
                 self._drain(engine, hurry)
@@ -80,10 +81,13 @@ class Worker:
         """If this fails, the steward's next audit sends the job again."""
         self._guarded(partial(self._runner.attempt, job_id, ticket), f"job {job_id}: ")
 
-    def _heed(self) -> None:
+    def _heed(self, engine: Engine | None = None) -> None:
         """Stop what is paused or cancelled, and say what this worker is doing."""
         records, runner = self._records, self._runner
-        paused = records.control().paused
+        paused = (control := records.control()).paused
+        if engine and control.changes != self._changes:
+            self._changes = control.changes
+            engine.wake()
         runner.is_open = not (paused or self._is_draining)
         running = dict(runner.running)
         for id, stop in running.items():

@@ -108,7 +108,8 @@ class Rig:
 def working(rig, monkeypatch):
     """Runs a whole worker, in a thread, with short rounds. Leaving the block drains it."""
     monkeypatch.setattr(worker, "ROUND_SECONDS", 0.04)
-    monkeypatch.setattr(steward, "_SCHEDULE_SECONDS", 0.1)
+    for name in ("_DECISION_SECONDS", "_SCHEDULE_SECONDS"):
+        monkeypatch.setattr(steward, name, 0.1)
 
     @contextmanager
     def work():

@@ -35,7 +35,9 @@ def test_it_runs_submissions_decisions_ticks_and_events(hermes, rig, board, work
         rig.until(lambda: len(log.newest(status="ok")) == 4)
         rig.until(lambda: shelf.get("status")["queued"] == 0)
         (schedule,) = DBOS.list_schedules()
-        DBOS.trigger_schedule(schedule["schedule_name"]).get_result(polling_interval_sec=0.05)
+        tick = DBOS.trigger_schedule(schedule["schedule_name"])
+        rig.records.announce()
+        tick.get_result(polling_interval_sec=0.05)
         ((id, member),) = log.shelf("fleet-workers", dict).all().items()
         assert (member["pid"], log.is_held(f"worker-{id}")) == (os.getpid(), True)
 
