@@ -11,6 +11,7 @@ from hermes_hookspecs import HermesError, Run
 FORMAT_VERSION = 2
 
 _COLUMNS = "id, employee, status, kind, subject, is_root, day, usd, tokens, unpriced, json"
+# An index has the other filters too, so that a run which fails one need not be read.
 _SCHEMA = """
 CREATE TABLE runs (
     position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, employee TEXT NOT NULL,
@@ -18,9 +19,9 @@ CREATE TABLE runs (
     day TEXT NOT NULL, usd REAL NOT NULL, tokens INTEGER NOT NULL, unpriced INTEGER NOT NULL,
     json TEXT NOT NULL
 );
-CREATE INDEX by_employee ON runs (employee, position);
-CREATE INDEX by_status ON runs (status, position);
-CREATE INDEX by_kind ON runs (kind, position);
+CREATE INDEX by_employee ON runs (employee, position, status, kind, is_root);
+CREATE INDEX by_status ON runs (status, position, employee, kind, is_root);
+CREATE INDEX by_kind ON runs (kind, position, employee, status, is_root);
 CREATE INDEX by_subject ON runs (subject, position) WHERE subject IS NOT NULL;
 CREATE INDEX by_day ON runs (is_root, day, employee, usd, tokens, unpriced);
 CREATE TABLE IF NOT EXISTS receipts (
