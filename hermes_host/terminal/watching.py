@@ -94,7 +94,7 @@ class _Watcher:
             return _ANSWERS[word]
 
     def show_ending(self, console: Console, run: Run) -> None:
-        if run.answer and not console.on_terminal:
+        if run.answer and not (console.on_terminal and run.replies):  # else it was streamed
             console.write(run.answer)
         if run.pending and run.pending.state not in self._asked:
             for line, colour in wording.pending_call(run.pending):

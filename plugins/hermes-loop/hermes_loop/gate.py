@@ -8,6 +8,7 @@ from hermes_hookspecs.support.keys import is_secret_name
 from hermes_host import Host
 
 from .git import FOLDER, Changes, Listing, changes_between
+from .quoting import files_in
 from .record import Attempt
 from .rules import Rules
 from .site import Site
@@ -81,8 +82,14 @@ class Gate:
         return self.site.index.tree(start, safe), withheld
 
     def diff(self, old: str, new: str, limit: int) -> str:
+        """Return it or, if it is longer, its start and the names of the other files."""
         text, is_whole = self.site.git.diff(old, new, limit)
-        return text if is_whole else f"{text}\n[The diff is cut here, at {limit:,} bytes.]"
+        if is_whole:
+            return text
+        names, _ = self.site.git.diff(old, new, limit // 4, "--name-only")
+        others = [f"diff --git a/{name} b/{name}" for name in names.splitlines()]
+        cut = f"[The diff is cut here, at {limit:,} bytes.]"
+        return "\n".join([text, cut, *others[len(files_in(text)) :]])
 
     def _with_keys(self, changes: Changes, old: Listing, left: Left) -> set[str]:
         """A key that the repository already holds, such as a test's, may stay or move."""

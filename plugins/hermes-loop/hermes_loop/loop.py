@@ -1,6 +1,8 @@
 """The loop: work, judge, check, and again."""
 
-from hermes_hookspecs import Desk, Ending
+import re
+
+from hermes_hookspecs import Desk, Ending, HermesError
 from hermes_host import Host
 
 from . import checkers, parts, workers
@@ -14,6 +16,11 @@ from .site import BLOCKED
 from .telling import PASSED_AT_START, blocked_page
 
 _MAX_VIOLATIONS = 50  # that are told, of one attempt
+# No attempt could supply these. A missing script or function may be the very task.
+_NOT_INSTALLED = re.compile(
+    r"\A/bin/bash: line \d+: "
+    r"(?:([\w.-]+): command not found|((?:\./)?(?:\.venv|node_modules)/\S+):)"
+)
 
 
 class Loop:
@@ -42,6 +49,9 @@ class Loop:
     def _check_base(self) -> None:
         if (verify := self._job.options.verify) and self._state.passed_at_start is None:
             receipt = self._job.run_on_commit("baseline", {}, verify)
+            if receipt.exit_code == 127 and (missing := _NOT_INSTALLED.search(receipt.result)):
+                fix = "install it with --setup, or activate the environment that has it"
+                raise HermesError(f"the check cannot find {missing[1] or missing[2]}; {fix}")
             self._state.passed_at_start = receipt.exit_code == 0
             if self._state.passed_at_start:
                 self._desk.warn(PASSED_AT_START)

@@ -20,8 +20,8 @@ from hermes_hookspecs import (
 from hermes_hookspecs.support.text import excerpt
 from hermes_host.terminal import say, warn, wording
 
+from .quoting import files_in
 from .record import state_of
-from .telling import files_in
 
 _DOING = {
     "setup": "setting up",
@@ -119,7 +119,8 @@ class Progress(AbstractContextManager["Progress"]):
 
 def _finding(receipt: Receipt) -> str | None:
     code, took = receipt.exit_code, f" ({receipt.seconds:.1f} s)"
-    last_line = excerpt(receipt.result.strip().rpartition("\n")[2], 100)
+    wordy = [line for line in receipt.result.splitlines() if any(map(str.isalpha, line))]
+    last_line = excerpt("".join(wordy[-1:]), 100)
     match receipt.tool:
         case "setup" if code == 0:
             return f"set up the {receipt.arguments['for']}{took}"
@@ -133,7 +134,8 @@ def _finding(receipt: Receipt) -> str | None:
         case "work":
             return f"the worker ended{took}"
         case "diff":
-            return f"changed {excerpt(', '.join(files_in(receipt.result)), 150)}"
+            files = files_in(receipt.result)
+            return f"changed {', '.join(files[:5])}" + " and more" * (len(files) > 5)
         case "violations":
             return "discarded: " + "\n  ".join(receipt.result.splitlines()[:10])
         case name if name.startswith("part "):

@@ -12,7 +12,7 @@ from .options import checked, flag
 
 MAX_BYTES = 1_000_000
 _MAX_FRONT_MATTER = 20_000
-_ONLY_BY_HAND = ("online", "allow_host", "pass_env", "max_usd", "pull_request")
+_ONLY_BY_HAND = ("online", "allow_host", "pass_env", "max_usd", "pull_request", "base")
 _OPENING = re.compile(r"\s*---[ \t]*(?=\n)")
 _CLOSING = re.compile(r"\n---[ \t]*(?:\n|\Z)")
 

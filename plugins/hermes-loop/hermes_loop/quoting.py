@@ -18,3 +18,8 @@ def fenced(text: str) -> str:
 
 def title_of(task: str) -> str:
     return excerpt(task.lstrip("# \n").partition("\n")[0].replace("\0", ""), 72) or "A loop's work"
+
+
+def files_in(diff: str) -> list[str]:
+    headers = (line for line in diff.split("\n") if line.startswith("diff --git "))
+    return [line.rpartition(" b/")[2] for line in headers]

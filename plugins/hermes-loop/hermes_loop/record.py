@@ -1,5 +1,6 @@
 """What the ledger holds of a loop. Its state is the host's findings; words are in receipts."""
 
+from itertools import takewhile
 from typing import Literal
 
 import msgspec
@@ -66,7 +67,8 @@ class State(msgspec.Struct):
     def streak(self) -> int:
         """How many attempts in a row have failed."""
         stages = [each.stage for each in reversed(self.attempts[self.forgiven :])]
-        return [*stages, "kept"].index("kept") - stages.count("lost")
+        since = takewhile(lambda stage: stage not in ("kept", "passed"), stages)
+        return sum(stage != "lost" for stage in since)
 
 
 def state_of(run: Run) -> State:

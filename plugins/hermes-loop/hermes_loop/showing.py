@@ -7,11 +7,11 @@ from hermes_hookspecs import Run
 from hermes_host.terminal import Console, exit_status, say, warn, wording
 
 from .progress import Progress
-from .quoting import tail, title_of
+from .quoting import files_in, tail, title_of
 from .record import state_of
 from .report import report
 from .site import BLOCKED
-from .telling import NOT_PRICED, describe, files_in
+from .telling import NOT_PRICED, describe
 
 
 def follow(console: Console, start: Callable[..., Run]) -> int:

@@ -6,7 +6,7 @@ from hermes_hookspecs import Description, Receipt, Run, RunStatus, Section, Step
 
 from .agents import Agent
 from .options import Options
-from .quoting import fenced, tail, title_of
+from .quoting import fenced, files_in, tail, title_of
 from .record import UNDER_WAY, Attempt, State, receipts_of, state_of
 
 NOT_PRICED = "the worker's cost cannot be known, so only attempts and minutes are capped"
@@ -123,11 +123,6 @@ def blocked_page(run: Run, state: State, reason: str) -> str:
         f"`hermes loop clean --force {run.id}`",
     ]
     return "\n\n".join([*lines, "## How to go on", "\n".join(ways)]) + "\n"
-
-
-def files_in(diff: str) -> list[str]:
-    headers = (line for line in diff.split("\n") if line.startswith("diff --git "))
-    return [line.rpartition(" b/")[2] for line in headers]
 
 
 def _brief(section: Section) -> str:

@@ -2,6 +2,9 @@
 
 import json
 import re
+import signal
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -185,6 +188,24 @@ def test_a_conflict_and_a_failed_part_block_it_though_the_check_passes(project, 
     assert re.search(r"part 3 \(loop \w+\) is blocked", loop.reason)
     assert "conflicts" in Path(loop.worktree, "BLOCKED.md").read_text()
     assert outcomes(project.resume(loop)) == ["incomplete", "incomplete"]
+
+
+@pytest.mark.live
+def test_ctrl_c_ends_the_parts_and_they_go_on_afterwards(hermes, project):
+    project.answers(split((project.FIX, "src"), ("[ -e go ] || { touch go; sleep 600; }", "go")))
+    main = threading.get_ident()
+
+    def interrupt():
+        while not any(hermes.user_home.glob(".cache/hermes-host/loops/*/work/*/go")):
+            time.sleep(0.02)
+        signal.pthread_kill(main, signal.SIGINT)
+
+    threading.Thread(target=interrupt, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        project.run("head -1 | sh", orchestrator="reviewer")
+    loop = project.resume(hermes.host().log.get("last"))
+
+    assert (loop.status, project.changed(loop)) == ("done", ["go", "src/calc.sh"])
 
 
 def test_each_parts_question_is_put_to_a_person(hermes, project, orchestrate):

@@ -95,6 +95,13 @@ def test_a_check_that_passes_at_the_start_is_reported_and_is_not_enough(project)
     assert any("already passed" in warning for warning in loop.warnings)
 
 
+@pytest.mark.parametrize("program", ["no-such-runner", ".venv/bin/pytest"])
+def test_no_worker_runs_for_a_check_that_is_not_installed(project, program):
+    loop = project.run(project.FIX, verify=f"{program} -q")
+    assert (loop.status, loop.attempts) == ("failed", [])
+    assert f"cannot find {program};" in loop.reason
+
+
 def test_a_check_that_ends_in_a_pipe_still_fails(project):
     assert outcomes(project.run(project.BUSY, verify="false | cat", max_attempts=1)) == ["failed"]
 
@@ -135,6 +142,12 @@ def test_a_denied_change_is_discarded_and_the_next_attempt_hears_why(hermes, pro
     )
     loop = report(hermes.host().deny(loop.id, "Mend the code."))
     assert (outcomes(loop), project.changed(loop)) == (["denied", "passed"], ["src/calc.sh"])
+
+
+def test_a_huge_change_hides_neither_a_guarded_one_nor_its_own_name(project):
+    loop = project.run("seq 300000 > src/big; echo true >> tests/check.sh")
+    assert all(text in loop.pending.shown for text in ("+true", "too large to show:\nsrc/big"))
+    assert project.said(loop, "diff")[0].endswith("b/tests/check.sh")
 
 
 def test_a_waiting_loop_that_was_stopped_asks_again(hermes, project):

@@ -175,3 +175,17 @@ def test_the_scripts_that_a_check_names(hermes, unsandboxed, line, scripts):
 )
 def test_a_remote_is_held_against_the_connectors_repository(remote, is_same):
     assert is_same_repository(remote, "https://github.com/acme/shop") == is_same
+
+
+@pytest.mark.parametrize(
+    ("text", "is_key"),
+    [
+        ("token = ghp_" + "aB3dE5gH7j" * 4, True),
+        ("aws_secret_access_key = " + "wJ4lr9Xu7n" * 4, True),
+        ('password = "hunter2"', False),
+        ("token = parser.next_token()", False),
+    ],
+    ids=range(4),
+)
+def test_only_what_is_surely_a_key_discards_an_attempt(hermes, text, is_key):
+    assert hermes.host().redact.finds_key(text) == is_key
