@@ -16,6 +16,7 @@ from hermes_hookspecs.support.text import read_text
 from .spelling import nearest, suggestion
 
 MAX_FILE_BYTES = 1_000_000
+MAX_NESTING = 32
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -46,13 +47,24 @@ class Table(BaseModel):
 def read_toml(path: Path) -> dict[str, Any]:
     """Parse a file, or raise `InvalidInput`."""
     try:
-        return tomllib.loads(text := read_text(path, MAX_FILE_BYTES))
+        table = tomllib.loads(text := read_text(path, MAX_FILE_BYTES))
+        _refuse_depth(table)
     except InvalidInput as error:
         raise InvalidInput(f"{path}: {error}") from error
     except ValueError as error:
         raise InvalidInput(f"{path}: not valid TOML: {error}{_culprit(text, error)}") from error
     except RecursionError as error:
         raise InvalidInput(f"{path}: its values are nested too deeply") from error
+    return table
+
+
+def _refuse_depth(value: object, depth: int = 0) -> None:
+    """A dotted key nests without troubling the parser."""
+    if depth > MAX_NESTING:
+        raise RecursionError
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            _refuse_depth(inner, depth + 1)
 
 
 def _culprit(text: str, error: ValueError) -> str:

@@ -11,6 +11,7 @@ from string import Template
 from typing import TYPE_CHECKING
 
 from hermes_hookspecs import HermesError, InvalidInput, Skill, Tool
+from hermes_hookspecs.support.files import write_atomically
 
 from ..names import plain_name
 from ..spelling import suggestion
@@ -108,9 +109,7 @@ class Employees:
         template = Template((_HERE / "template.toml").read_text(encoding="utf-8"))
         self._host.prepare_home()
         try:
-            self.folder.mkdir(exist_ok=True)
-            with path.open("x", encoding="utf-8") as file:
-                file.write(template.substitute(id=employee_id, limits=limits))
+            write_atomically(path, template.substitute(id=employee_id, limits=limits).encode())
         except OSError as error:
             raise HermesError(f"cannot write {path}: {error.strerror}") from error
         return load_employee(path)

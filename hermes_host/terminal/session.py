@@ -17,6 +17,12 @@ from ..spelling import suggestion
 from .console import Console, say, warn
 
 NEEDS_A_PERSON = 3
+_INSTALLED_APART = {
+    "fleet": "hermes-fleet",
+    "mcp": "hermes-server-mcp",
+    "postgres": "hermes-postgres",
+    "web": "hermes-web",
+}
 
 goal_option = click.option(
     "--goal", required=True, metavar="TEXT", help="What to do; - reads standard input."
@@ -105,8 +111,10 @@ def plugin_command(context: click.Context, name: str) -> click.Command | None:
             return registry.supply(COMMAND, registry.select(COMMAND, name), name)
         return None
     if not any(plugin.kind is COMMAND and plugin.name == name for plugin in registry.plugins):
-        known = [*BUILT_IN_COMMANDS, *registry.names(COMMAND)]
-        raise click.UsageError(f"there is no command '{name}'{suggestion(name, known)}", context)
+        hint = suggestion(name, [*BUILT_IN_COMMANDS, *registry.names(COMMAND), *_INSTALLED_APART])
+        if name in _INSTALLED_APART:
+            hint = f" yet; run `hermes plugin install {_INSTALLED_APART[name]}`"
+        raise click.UsageError(f"there is no command '{name}'{hint}", context)
     context.meta["plugin"] = plugin = registry.select(COMMAND, name)
     return registry.supply(COMMAND, plugin, name)
 

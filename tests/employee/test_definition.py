@@ -154,3 +154,9 @@ def test_a_mistake_in_the_configuration_is_named_without_its_value(hermes, text,
 def test_a_pasted_character_that_toml_refuses_is_named(hermes, text, name):
     with pytest.raises(InvalidInput, match=f"line 1, column .*there it has a {name}"):
         hermes.host().employees.get(hermes.write("ada.toml", text))
+
+
+def test_a_key_with_endless_dots_is_refused(hermes):
+    hermes.write(hermes.home / "config.toml", "connectors" + ".a" * 900 + " = 1")
+    with pytest.raises(InvalidInput, match=r"config\.toml: its values are nested too deeply"):
+        hermes.host().run("reviewer", "Hello.")
