@@ -135,4 +135,4 @@ def _rests(site: Site) -> bool:
     """Each job that is left waits for tomorrow, or for a person."""
     jobs = site.host.log.shelf("fleet-jobs", dict).all().values()
     is_stuck = ("waiting", "parked")
-    return all(job["state"] in is_stuck or "is spent" in (job["reason"] or "") for job in jobs)
+    return all(job["state"] in is_stuck or "too little" in (job["reason"] or "") for job in jobs)

@@ -7,7 +7,7 @@ from math import inf
 
 from hermes_hookspecs import Run
 
-_LEAST_SHARE = 20  # with less than a twentieth of what it wants, a job would start only to stop
+_LEAST_SHARE = 20  # on the last twentieth of a cap, one job after another would start only to stop
 _MOST_TOKENS = 5_000_000  # at a time, so that a job with no real limit leaves room for others
 
 
@@ -106,6 +106,6 @@ def _refusal(cap: Amount, left: Amount, wanted: Amount, too_little: Amount) -> s
         whole, rest, want, short = (getattr(each, unit) for each in (cap, left, wanted, too_little))
         if whole <= short:
             return f"({spelled}) is too small for its next request"
-        if rest <= short or rest * _LEAST_SHARE < min(want, whole):
-            return f"({spelled}) is spent until 00:00 UTC"
+        if rest <= short or rest < min(want, whole / _LEAST_SHARE):
+            return f"({spelled}) has too little left until 00:00 UTC"
     return None

@@ -7,7 +7,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from threading import Event, Thread
 from typing import Any
@@ -81,7 +81,7 @@ class Engine:
         self._is_closing = False
         logger = logging.getLogger("dbos")
         logger.handlers, logger.propagate = [_Relay(warn)], False
-        dbos = DBOS(
+        self._dbos = DBOS(
             config={
                 "name": "hermes-fleet",
                 "application_version": _VERSION,
@@ -93,8 +93,6 @@ class Engine:
                 "log_level": "WARNING",
             }
         )
-
-        _calm(dbos)
 
         # It has no steps: a run's receipts say what is finished, and `attempt` reads them.
         @DBOS.workflow(name="job")
@@ -111,11 +109,17 @@ class Engine:
         self._tick = tick
 
     def launch(self, concurrency: int) -> None:
+        """Left alone, an idle DBOS uses over 1% of a core. It has no settings for what polls."""
+        _workflow_commands._BACKGROUND_JOBS_INTERVAL_SEC = 3.0  # its lock lapses after five
+        _scheduler._STARTUP_FAST_POLL_DURATION_SEC = 0.0
+        self._dbos._registry.get_internal_queue()._polling_interval_sec = 60.0  # it stays empty
         DBOS.launch()
         for name in (_QUEUE, _URGENT):
             DBOS.register_queue(
                 name, worker_concurrency=concurrency, polling_interval_sec=_POLL_SECONDS
             )
+        tables: Any = self._dbos._sys_db
+        tables.list_queues = cache(tables.list_queues)  # there will be no others
         Thread(target=self._refill, daemon=True).start()
 
     def close(self, seconds: float) -> None:
@@ -188,13 +192,6 @@ class Engine:
             DBOS.wake_queue(_QUEUE)
 
 
-def _calm(dbos: DBOS) -> None:
-    """Left alone, an idle DBOS uses over 1% of a core. It has no settings for these three."""
-    _workflow_commands._BACKGROUND_JOBS_INTERVAL_SEC = 3.0  # its lock lapses after five
-    _scheduler._STARTUP_FAST_POLL_DURATION_SEC = 0.0
-    dbos._registry.get_internal_queue()._polling_interval_sec = 60.0  # nothing is sent there
-
-
 class _Relay(logging.Handler):
     """An outage has many wordings. The lines after the first are tracebacks and statements."""
 
@@ -204,7 +201,8 @@ class _Relay(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if re.search(
-            r"psycopg\.\S*(Operational|Shutdown)|the connection", text := record.getMessage()
+            r"psycopg\.\S*(Operational|Shutdown)|(the|terminating) connection",
+            text := record.getMessage(),
         ):
             self._warn("the queue has lost its connection to Postgres, and will make another")
         else:

@@ -104,7 +104,7 @@ def test_a_spent_cap_holds_a_job_until_the_next_day(hermes, rig):
     rig.attempt(rig.submit())
 
     job = rig.attempt(id := rig.submit())
-    assert job.reason == "the daily cap of 'poster' (5,000 tokens) is spent until 00:00 UTC"
+    assert job.reason.startswith("the daily cap of 'poster' (5,000 tokens) has too little left")
     assert (rig.fleet.status().next[0].reason, rig.run(id)) == (job.reason, None)
     assert rig.attempt(rig.submit("other")) is None
 
@@ -119,7 +119,7 @@ def test_a_job_that_meets_the_cap_midway_goes_on_the_next_day(hermes, rig, board
     hermes.model.reply(calls=[("board_post", {"text": "one"})], usage=(2500, 20)).reply("Posted.")
     job, caps = rig.attempt(id := rig.submit()), rig.runner().crew.caps
     assert (job.state, len(hermes.model.requests)) == ("held", 1)
-    assert "is spent" in rig.records.books().offer("poster", job.wants, caps, job.too_little)
+    assert "too little" in rig.records.books().offer("poster", job.wants, caps, job.too_little)
 
     hermes.now += timedelta(days=1)
 

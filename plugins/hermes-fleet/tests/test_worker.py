@@ -83,7 +83,7 @@ def test_held_jobs_are_released_when_there_is_room(hermes, rig, working, monkeyp
     for _ in range(3):
         rig.submit()
     with working() as worker:
-        rig.until(lambda: [j for j in rig.fleet.status().next if "is spent" in (j.reason or "")])
+        rig.until(lambda: [j for j in rig.fleet.status().next if "too little" in (j.reason or "")])
         assert rig.fleet.status().spend.spent.tokens == 4900
         hermes.now += timedelta(days=1)
         rig.until(lambda: not rig.records.in_order())
