@@ -64,12 +64,13 @@ def a_run(number: int, count: int) -> Run:
     )
 
 
-def huge_runs(count: int) -> Iterator[Run]:
-    """One with 100 receipts of the greatest length, and one that waits with a diff of 10 MB."""
+def huge_runs(count: int, megabytes: int) -> Iterator[Run]:
+    """One with 100 receipts of the greatest length, and one that waits with a long diff."""
     run, lines = a_run(count, count), "+total = subtotal(lines) * (1 + tax) - discount\n" * 2_100
     receipts = (replace(run.receipts[0], number=n, result=lines) for n in range(1, 101))
     yield replace(run, id="outputs", status="ok", pending=None, receipts=tuple(receipts))
-    diff = "".join(f"diff --git a/{n} b/{n}\n@@ -0,0 +1,2100 @@\n{lines}" for n in range(100))
+    files = range(10 * megabytes)
+    diff = "".join(f"diff --git a/{n} b/{n}\n@@ -0,0 +1,2100 @@\n{lines}" for n in files)
     yield replace(run, id="diff", status="waiting", pending=Pending("diff", 4, "a", {}, diff, "s"))
 
 
@@ -91,8 +92,6 @@ def furnish(host: Host, runs: int, records: int) -> None:
         host.employees.schedule(name, workspace=host.home.parent, out=host.home / "automations")
     for number in range(runs):
         host.log.replace(a_run(number, runs))
-    for run in huge_runs(runs):
-        host.log.replace(run)
     run_loop(host)
     messages = map(message, range(records))
     while batch := list(islice(messages, BATCH)):
@@ -111,11 +110,11 @@ def pages(runs: int, records: int, read: Callable[[str], str]) -> dict[str, Call
         "Today": lambda: "",
         "Today, any later page": lambda: f"?before={run_id(pick(runs))}",
         "Today, filtered": lambda: f"?employee={whom()}&status={chance.choice(list(STATUSES))}",
-        "Today, where nothing matches": lambda: f"?employee={whom()}&status=ok&kind=loop",
+        "Today, where nothing matches": lambda: f"?employee={whom()}&status=queued&kind=turn",
         "A run": lambda: f"runs/{run_id(pick(runs))}",
         "A run with 10 MB of output": lambda: "runs/outputs",
-        "An approval with a diff of 10 MB": lambda: "runs/diff/approval",
-        "More of that diff": lambda: f"runs/diff/approval?{more}&from={pick(10**7)}",
+        "An approval with a huge diff": lambda: "runs/diff/approval",
+        "More of that diff": lambda: f"runs/diff/approval?{more}&from={pick(10**6)}",
         "A loop of ten attempts": lambda: f"runs/{LOOP}",
         "Employees": lambda: "employees",
         "An employee, with a preview": lambda: f"employees/ada?goal={quote(prose(chance, 12))}",
@@ -169,6 +168,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100_000)
     parser.add_argument("--records", type=int, default=1_000_000)
+    parser.add_argument("--diff-mb", type=int, default=2, help="a loop asks about at most 2")
     parser.add_argument("--rounds", type=int, default=60)
     parser.add_argument("--keep", type=Path, help="make the home in this folder, or use it again")
     options = parser.parse_args()
@@ -178,6 +178,8 @@ def main() -> None:
         os.environ.update(HOME=str(home.parent), PATH=os.defpath)
         if not home.exists():
             furnish(Host(home), options.runs, options.records)
+        for run in huge_runs(options.runs, options.diff_mb):
+            Host(home).log.replace(run)
         measure(home, options.runs, options.records, options.rounds)
         began = time.process_time()
         Host(home).memory.forget([message(0).id])

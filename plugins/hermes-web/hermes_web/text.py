@@ -41,9 +41,9 @@ def headline(goal: str, length: int = 160) -> str:
 
 
 def last_words(output: str) -> str:
-    return " · ".join(
-        [each.strip("= ") for each in output[-400:].split("\n") if each.strip("=- ")][-2:]
-    )
+    """Return the end of an output on one line, without its rules."""
+    lines = (each.strip("=- ") for each in output[-400:].split("\n"))
+    return " · ".join(list(filter(None, lines))[-2:])
 
 
 def arguments(given: Any) -> list[tuple[str, str]]:

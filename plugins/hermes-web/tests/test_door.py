@@ -50,9 +50,12 @@ def test_the_cookie_alone_opens_nothing_and_does_not_tell_the_path(site):
         assert (reply.status_code, site.path in f"{reply.headers}{reply.text}") == (403, False)
 
 
-@pytest.mark.parametrize("name", ["example.test", "localhost.example.test", "127.0.0.1.test:80"])
+@pytest.mark.parametrize(
+    "name", ["example.test", "localhost.example.test", "127.0.0.1.test:80", ""]
+)
 def test_another_host_name_is_refused_even_with_the_token(site, name):
-    assert site.client.get(site.office.door.entrance, headers={"Host": name}).status_code == 403
+    reply = site.client.get(site.office.door.entrance, headers={"Host": name})
+    assert (reply.status_code, site.path in reply.text) == (403, False)
 
 
 def test_a_form_from_anywhere_else_is_refused(hermes, site, waiting):

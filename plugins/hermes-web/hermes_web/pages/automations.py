@@ -15,7 +15,7 @@ from ..rendering import page, window
 
 pages = Blueprint("automations", __name__)
 
-AUTOMATIONS = 50  # on one page
+AUTOMATIONS = 25  # on one page
 ENTRIES = 20
 
 

@@ -56,12 +56,12 @@ function guard(page) {
 
 let isLeaving = false;
 let isPressing = false;
-const isInUse = () => isLeaving || isPressing || !getSelection().isCollapsed;
 
 async function update() {
   const page = parse(await read(location.href));
+  if (isLeaving) return;
   if (main.dataset.shown) return guard(page);
-  if (isInUse()) return;
+  if (isPressing || !getSelection().isCollapsed) return;
   document.title = page.title;
   const [held, top] = landmark();
   morph(main, page.querySelector("main"));
