@@ -16,7 +16,9 @@ ROOT = Path(__file__).parents[1]
 _LAUNCHER = """
 import os, sys
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ)
-print(os.wait4(child, 0)[2].ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), file=sys.stderr)
+_, status, usage = os.wait4(child, 0)
+print(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), file=sys.stderr)
+sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
@@ -28,6 +30,8 @@ class Job:
     home: Path
     expect: str = ""  # in its output, so that a quick failure is never timed
     before: Callable[[], object] = lambda: None
+    cwd: Path | None = None  # by default the home
+    status: int = 0
 
     def run(self, *launcher: str) -> subprocess.CompletedProcess[str]:
         self.home.mkdir(parents=True, exist_ok=True)
@@ -36,12 +40,12 @@ class Job:
         done = subprocess.run(
             [*launcher, *self.command],
             env=environment | {"PATH": os.defpath, "LANG": "C.UTF-8"},
-            cwd=self.home,
+            cwd=self.cwd or self.home,
             input="",
             capture_output=True,
             text=True,
         )
-        if done.returncode or self.expect not in done.stdout:
+        if done.returncode != self.status or self.expect not in done.stdout:
             sys.exit(f"{self.command} went wrong:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
         return done
 

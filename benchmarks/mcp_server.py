@@ -77,7 +77,7 @@ def furnished(home: Path, size: int) -> Path:
 
 
 @contextmanager
-def connected(command: list[str | Path], home: Path) -> Iterator[Callable[..., dict]]:
+def connected(command: list[str | Path], home: Path) -> Iterator[tuple[Callable, int]]:
     """Speak the protocol by hand, so that no client's work is timed."""
     variables = {"HOME": str(home), "HERMES_HOST_HOME": str(home), "PATH": os.defpath}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -92,12 +92,12 @@ def connected(command: list[str | Path], home: Path) -> Iterator[Callable[..., d
 
         ask("initialize", **HELLO)
         send(method="notifications/initialized")
-        yield ask
+        yield ask, server.pid
 
 
 def seconds_to_start(command: list[str | Path], home: Path) -> float:
     started = time.perf_counter()
-    with connected(command, home) as ask:
+    with connected(command, home) as (ask, _):
         ask("tools/list")
         return time.perf_counter() - started
 
@@ -106,7 +106,7 @@ def search_times(command: list[str | Path], home: Path, size: int) -> tuple[list
     make_query = queries(size, random.Random(size))["8 words of a record"]
     search = partial(Host(home).search, agent="ada", limit=8)
     served, direct = [], []
-    with connected(command, home) as ask:
+    with connected(command, home) as (ask, _):
         for query, _ in (make_query() for _ in range(101)):
             started = time.perf_counter()
             result = ask("tools/call", name="memory_search", arguments={"query": query})

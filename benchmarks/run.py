@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import calls
+import homes
 import imports
 import mcp_server
 import sandbox
@@ -21,6 +22,7 @@ SECTIONS = {
     "sandbox": sandbox.measure,
     "mcp": mcp_server.measure,
     "workspace": workspace.measure,
+    "homes": homes.measure,  # last, as it has a table of its own and clears the environment
 }
 
 

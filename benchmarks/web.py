@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from http.cookiejar import CookieJar
@@ -101,29 +102,36 @@ def furnish(host: Host, runs: int, records: int) -> None:
         host.log.shelf("fleet-workers", dict).update(str(number), lambda old, new=worker: new)
 
 
-def pages(runs: int, records: int, read: Callable[[str], str]) -> dict[str, Callable[[], str]]:
-    """Return a maker of addresses for each page, so that no two requests need be alike."""
-    chance = random.Random(1)
-    pick, whom = chance.randrange, lambda: chance.choice(EMPLOYEES)
-    more = re.search(r"text=\w+", read("runs/diff/approval"))[0]
+Pages = dict[str, Callable[[], str]]  # makers of addresses, so that no two requests need be alike
+
+
+def usual_pages(runs: int, records: int, employees: list[str]) -> Pages:
+    chance = random.Random()
+    pick, whom = chance.randrange, lambda: chance.choice(employees)
     return {
         "Today": lambda: "",
         "Today, any later page": lambda: f"?before={run_id(pick(runs))}",
         "Today, filtered": lambda: f"?employee={whom()}&status={chance.choice(list(STATUSES))}",
-        "Today, where nothing matches": lambda: f"?employee={whom()}&status=queued&kind=turn",
         "A run": lambda: f"runs/{run_id(pick(runs))}",
-        "A run with 10 MB of output": lambda: "runs/outputs",
-        "An approval with a huge diff": lambda: "runs/diff/approval",
-        "More of that diff": lambda: f"runs/diff/approval?{more}&from={pick(10**6)}",
-        "A loop of ten attempts": lambda: f"runs/{LOOP}",
         "Employees": lambda: "employees",
         "An employee, with a preview": lambda: f"employees/ada?goal={quote(prose(chance, 12))}",
         "Memory, any page": lambda: f"memory?before.transcript={message(pick(records)).id}",
         "A search": lambda: f"memory?q={quote(prose(chance, 6))}",
         "A conversation": lambda: f"memory/record?id={message(pick(records)).id}",
-        "100 automations": lambda: "automations",
+        "Automations": lambda: "automations",
         "An automation": lambda: f"automations/emp-{whom()}-0",
         "The fleet": lambda: "fleet",
+    }
+
+
+def hard_pages(read: Callable[[str], str]) -> Pages:
+    more = re.search(r"text=\w+", read("runs/diff/approval"))[0]
+    return {
+        "Today, where nothing matches": lambda: "?employee=ada&status=queued&kind=turn",
+        "A run with 10 MB of output": lambda: "runs/outputs",
+        "An approval with a huge diff": lambda: "runs/diff/approval",
+        "More of that diff": lambda: f"runs/diff/approval?{more}&from={random.randrange(10**6)}",
+        "A loop of ten attempts": lambda: f"runs/{LOOP}",
     }
 
 
@@ -132,10 +140,13 @@ def cpu_ms(pid: int) -> float:
     return 1000 * time.clock_gettime(~pid << 3 | 2)  # Linux's id of that process's clock
 
 
-def measure(home: Path, runs: int, records: int, rounds: int) -> None:
-    command = [sys.executable, "-m", "hermes_host", "web", "--json", "--home", home]
+@contextmanager
+def served(program: list[str | Path], home: Path) -> Iterator[tuple[Callable[[str], str], int]]:
+    """Give a function that reads a page, and the server's process id."""
+    command = [*program, "web", "--json", "--home", home]
     browser = build_opener(HTTPCookieProcessor(CookieJar()), ProxyHandler({}))
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=home.parent) as server:
+    place = {"cwd": home.parent, "env": {"HOME": str(home.parent), "PATH": os.defpath}}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **place) as server:
         url = json.loads("".join(iter(server.stdout.readline, "}\n")) + "}")["url"]
 
         def read(address: str) -> str:
@@ -144,11 +155,16 @@ def measure(home: Path, runs: int, records: int, rounds: int) -> None:
 
         try:
             read(url)
-            print("| Page | p50 | p95 | p95 of CPU | Size |\n|---|---|---|---|---|")
-            for name, make in pages(runs, records, read).items():
-                report(name, [timed(read, make(), server.pid) for _ in range(rounds + 1)][1:])
+            yield read, server.pid
         finally:
             server.terminate()
+
+
+def measure(home: Path, runs: int, records: int, rounds: int) -> None:
+    with served([sys.executable, "-m", "hermes_host"], home) as (read, pid):
+        print("| Page | p50 | p95 | p95 of CPU | Size |\n|---|---|---|---|---|")
+        for name, make in (usual_pages(runs, records, EMPLOYEES) | hard_pages(read)).items():
+            report(name, [timed(read, make(), pid) for _ in range(rounds + 1)][1:])
 
 
 def timed(read: Callable[[str], str], address: str, pid: int) -> tuple[float, float, int]:
