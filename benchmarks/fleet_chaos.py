@@ -7,10 +7,12 @@ import json
 import os
 import random
 import re
+import sys
 import time
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable
+from threading import Lock
 from typing import Any
 
 from bench import row
@@ -28,13 +30,17 @@ PRICE = 2.0  # for a million tokens
 class Forge(GitHub):
     """It is slow to answer a write, so that kills fall between a write and its receipt."""
 
+    _alone = Lock()  # the fake is made for one client at a time
+
     def route(self, request: Any) -> Any:
-        reply = super().route(request)
+        with self._alone:
+            reply = super().route(request)
         time.sleep(0.2 * (request.method == "POST"))
         return reply
 
     def handle_error(self, request: object, address: object) -> None:
-        """A killed worker hangs up."""
+        if not isinstance(sys.exception(), ConnectionError):  # as when its worker is killed
+            super().handle_error(request, address)
 
 
 class Model(ScriptedModel):
@@ -49,7 +55,7 @@ class Model(ScriptedModel):
         employee, number = re.findall(r"Job of (\w+): (\d+)", text)[-1]
         calls = [("github_comment", {"number": int(number), "body": f"Job {number}."})]
         if int(number) % 2:
-            pull = {"title": f"Job {number}", "head": f"job-{number}", "body": "Done."}
+            pull = {"title": f"Job {number}", "head": f"j{number}", "body": "Done."}
             calls = [("github_open_pull", pull)]
         last = body["messages"][-1]
         if last["role"] == "tool" and not last["content"].startswith("failed"):
@@ -88,7 +94,13 @@ def measure(new_site: Callable[[], Site], options: Namespace) -> None:
     what = f"{site.name}: {jobs:,} jobs, {options.kills} kills" + ", 1 restart" * bool(site.server)
     ended = Counter(run and run.status for run in runs)
     sent = Counter(re.findall(r"Job (\d+)", " ".join(str(each.body) for each in forge.writes)))
-    lost, doubled = jobs - min(ended["ok"], len(sent)), sent.total() - len(sent)
+    lost = doubled = 0
+    for number, run in enumerate(runs, 1):
+        times, status = sent[str(number)], run and run.status
+        is_lost = not (status == "waiting" or (status == "ok" and times))
+        lost, doubled = lost + is_lost, doubled + (times > 1)
+        if is_lost or times > 1:
+            print(f"job {number} wrote {times} times: {run and run.receipts}", file=sys.stderr)
     told = f"{dict(ended)} in {seconds:.0f} s; {taken} taken over"
     row(what, told, "", f"{lost} lost, {doubled} doubled", "0, 0", not (lost or doubled))
     usd, tokens = capped.total() * PRICE / 1e6, capped["thrifty"]
@@ -100,7 +112,7 @@ def measure(new_site: Callable[[], Site], options: Namespace) -> None:
 def _preparing(site: Site, forge: Forge, model: Model, jobs: int) -> Callable[..., None]:
     for number in range(1, jobs + 1):
         forge.add(f"Issue {number}")
-        forge.push(f"job-{number}", f"Change {number}")
+        forge.push(f"j{number}", f"Change {number}")
     allowed = {"allow": ["github_comment", "github_open_pull"]}
     for name in ("writer", "thrifty"):
         limits = {"tokens": 10_000, "usd": 0.02}

@@ -92,6 +92,8 @@ def submit(
         raise InvalidInput(f"a {kind} takes no NAME; use --set KEY=VALUE")
     given = {**options, subject or "": name, "goal": goal and text_argument(goal)}
     request = {k: v for k, v in given.items() if v is not None} | dict(map(_pair, pairs))
+    if subject and subject not in request:
+        raise InvalidInput("give NAME: an employee or, with --kind automation, an automation")
     works = Fleet(host)
     job = works.submit(kind, request, key=key)
     console.report(job, lambda: console.write(job.id))
@@ -106,7 +108,7 @@ def submit(
 @fleet.command()
 @reports
 def status(host: Host, console: Console) -> None:
-    """Show the workers, the queue, what waits for a person, and today's spend.
+    """Show workers, queue, approvals and today's spend.
 
     \b
     Example:
@@ -135,7 +137,7 @@ def pause(host: Host, console: Console) -> None:
 @click.argument("job", required=False)
 @reports
 def resume(host: Host, console: Console, job: str | None) -> None:
-    """End a pause or, given a JOB that is parked or has failed, try that again now.
+    """End a pause, or try a parked or failed JOB again now.
 
     \b
     Example:
@@ -150,7 +152,9 @@ def resume(host: Host, console: Console, job: str | None) -> None:
 @click.argument("job")
 @reports
 def cancel(host: Host, console: Console, job: str) -> None:
-    """End a job for good, whether it is queued, running, waiting or parked.
+    """End a job for good.
+
+    It may be queued, running, waiting or parked.
 
     \b
     Example:

@@ -100,6 +100,10 @@ class Fleet:
         is_resting = job.state == "queued" and job.failures and job.not_before > self._records.now()
         if not (job.state == "parked" or is_resting):
             raise InvalidInput(f"job {job.id} does not wait to be tried again: it is {job.state}")
+        if self._records.is_called_off(job) and not self._host.log.find(job.id):
+            raise InvalidInput(
+                f"it is paused; first run `hermes automation activate {job.automation}`"
+            )
         self._records.move(job, job.moved("queued", failures=0, deaths=0, declined_by=()))
         return self._changed()
 

@@ -151,6 +151,13 @@ class Records:
 
         return self.jobs.update(old.id, moved)
 
+    def is_called_off(self, job: Job) -> bool:
+        """Say whether it is the tick of an automation that has been paused since."""
+        if job.automation is None:
+            return False
+        activation = self._host.automations.shelf.get(job.automation)
+        return activation is None or bool(activation.paused)
+
     def in_order(self) -> list[Job]:
         return sorted(self.jobs.all().values(), key=lambda job: job.submitted)
 

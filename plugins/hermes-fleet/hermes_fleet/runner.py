@@ -74,7 +74,7 @@ class Runner:
         return after
 
     def _work(self, job: Job, run: Run | None, stop: Event) -> Job | None:
-        if job.request is None or self._is_called_off(job):
+        if job.request is None or self.records.is_called_off(job):
             if run is None:
                 self.records.keep_books(lambda books: books.settle(job.id, Amount()))
                 self.tell(f"{job.id} is dropped, as its automation is paused")
@@ -154,19 +154,13 @@ class Runner:
         why = f"it failed ({count} of {len(waits) + 1}), and is tried again: {reason}"
         return self._later(job, why, waits[count - 1], failures=count, declined_by=())
 
-    def _is_called_off(self, job: Job) -> bool:
-        if job.automation is None:
-            return False
-        activation = self.host.automations.shelf.get(job.automation)
-        return activation is None or bool(activation.paused)
-
     def _conclude(self, job: Job, after: Job | None) -> None:
         if after and after.reason:
             after = replace(after, reason=self.host.redact(after.reason))
             if after.reason != job.reason:
                 self.tell(f"{job.id} is {after.state}: {after.reason}")
-        if after and after.state == "parked" and job.automation and not self._is_called_off(job):
-            self.host.automations.pause(job.automation, f"job {job.id} is parked: {after.reason}")
+            if after.state == "parked" and job.automation and not self.records.is_called_off(job):
+                self.host.automations.pause(job.automation, f"{job.id} is parked: {after.reason}")
         stored = self.records.move(job, after)
         if stored and stored.state == "cancelled" and self.host.log.find(job.id):
             self.host.jobs.stop(job.id)

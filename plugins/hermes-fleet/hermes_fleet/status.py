@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from hermes_hookspecs.support.text import excerpt
@@ -64,7 +64,7 @@ def status_of(host: Host, records: Records, own_caps: Caps) -> Status:
     return Status(
         paused=summary.paused,
         workers=workers,
-        running=[job.listed for job in jobs if job.id in books.reserved],
+        running=[replace(job.listed, reason=None) for job in jobs if job.id in books.reserved],
         queued=summary.queued,
         next=list(summary.next),
         approvals=[

@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from math import inf
-from threading import Event
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -40,17 +39,16 @@ class Steward:
         crew: Crew,
         engine: Engine,
         settings: Settings,
-        ticked: Event,
+        ticks: Ticks,
         tell: Callable[[str], object],
     ) -> None:
-        self._ticked = ticked  # on whichever worker DBOS chose
         self._host = host
         self._records = records
         self._crew = crew
         self._engine = engine
         self._settings = settings
         self._tell = tell
-        self._ticks = Ticks(host, records, tell)
+        self._ticks = ticks
         self._done: dict[object, float] = {}  # when each duty was last
         self._reviewed: int | None = None  # the changes that it has seen
         self._sent: set[str] = set()
@@ -58,8 +56,8 @@ class Steward:
         self._strays: dict[str, float] = {}  # unlisted workers that have a workflow, and since when
 
     def serve(self) -> None:
-        if self._ticked.is_set():
-            self._ticked.clear()
+        if self._ticks.rang.is_set():
+            self._ticks.rang.clear()
             self._ticks.fire()
         if not self._crew.is_steward:
             return self._done.clear()

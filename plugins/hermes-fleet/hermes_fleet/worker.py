@@ -21,6 +21,7 @@ from .records import Records
 from .runner import Runner
 from .settings import Settings
 from .steward import Steward
+from .ticks import Ticks
 from .triggers import Watch
 
 if TYPE_CHECKING:
@@ -53,9 +54,10 @@ class Worker:
         host.prepare_home()
         with host.log.hold(hold_of(crew.me)):
             self._heed()
-            database, ticked = open_database(host.home, self._url), Event()
-            engine = Engine(database, crew.me, self._attempt, ticked.set, self._warn)
-            steward = Steward(host, self._records, crew, engine, settings, ticked, self._tell)
+            database = open_database(host.home, self._url)
+            ticks = Ticks(host, self._records, self._warn)
+            engine = Engine(database, crew.me, self._attempt, ticks.rang.set, self._warn)
+            steward = Steward(host, self._records, crew, engine, settings, ticks, self._tell)
             try:
                 self._launch(engine)
                 self._repeat(steward.serve, ROUND_SECONDS, stop)

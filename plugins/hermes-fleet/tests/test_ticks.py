@@ -1,10 +1,12 @@
 """Automations become jobs."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from hermes_fleet.ticks import Ticks
+from hermes_hookspecs import InvalidInput
 
 
 @pytest.fixture
@@ -108,3 +110,20 @@ def test_an_automation_is_not_taken_where_it_cannot_run_as_activated(hermes, rig
     if "changed" in lack:
         hermes.employee("poster", limits={"usd": 100})
     assert (lack in rig.attempt(id).reason, rig.run(id)) == (True, None)
+
+
+def test_one_that_was_parked_before_it_began_needs_activating_first(hermes, rig, fire):
+    rig.set(retry_seconds=[])
+    rig.activate()
+    (id,) = fire(hermes.now + timedelta(days=1))
+    assert rig.attempt(id).state == "parked"
+    with pytest.raises(InvalidInput, match="hermes automation activate nightly"):
+        rig.fleet.resume(id)
+
+
+def test_one_that_cannot_fire_here_hides_no_other(hermes, rig, fire):
+    rig.activate("far")
+    rig.activate("near")
+    hermes.host().automations.shelf.update("far", lambda old: replace(old, timezone="Mars/Base"))
+    (id,) = fire(hermes.now + timedelta(days=1))
+    assert (rig.job(id).automation, "'far' cannot fire" in rig.told[0]) == ("near", True)
