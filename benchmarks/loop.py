@@ -15,6 +15,7 @@ from hermes_hookspecs.testing.model import ScriptedModel
 from hermes_host import Host
 
 ATTEMPTS = 12
+THINKING = 0.5  # seconds that the worker sleeps; they are taken off the wall time
 # It edits three files and adds one, as an agent might.
 WORKER = "for f in src/p0/m0/f[12].py README.md src/$RANDOM.txt; do echo $RANDOM >> $f; done"
 
@@ -51,10 +52,16 @@ def per_attempt(scratch: Path, files: int) -> str:
         "base": "main",
         "path": ["src", "README.md"],
     }
-    request |= {"command": WORKER, "verify": "false", "max_attempts": ATTEMPTS, "max_failures": 99}
+    request |= {
+        "command": f"sleep {THINKING}; {WORKER}",
+        "verify": "false",
+        "max_attempts": ATTEMPTS,
+        "max_failures": 99,
+    }
     run = Host(scratch / "home").start("loop", request, online=True, on_event=mark)
     assert len(marks) == ATTEMPTS + 1, run.reason
-    (once, first, *later) = [(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(marks)]
+    once, *attempts = [(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(marks)]
+    first, *later = [(wall - THINKING, cpu) for wall, cpu in attempts]
     usual = tuple(map(median, zip(*later, strict=True)))
     cells = (f"{wall:.2f} s ({cpu:.2f} s CPU)" for wall, cpu in (once, first, usual))
     return f"| {files:,} | {' | '.join(cells)} |"

@@ -66,9 +66,11 @@ def loop() -> None:
 def run(host: Host, console: Console, prompt: str, online: bool, **options: Any) -> int:
     """Preview a loop in this git repository, or run it with --online.
 
-    It works on a branch and in a worktree of its own. Most options can also be keys in the prompt
-    file's front matter; - reads a prompt without any from standard input. The exit status is 0
-    for done, 3 for blocked, waiting or stopped, and 1 for failed.
+    It works on a branch and in a worktree of its own. Repeat an option for several globs, hosts,
+    names or checkers. Most can also be keys in the prompt file's front matter. With - for the
+    file, a plain prompt is read from standard input.
+
+    The exit status is 0 for done, 3 for blocked, waiting or stopped, and 1 for failed.
 
     \b
     Example:
