@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,7 +15,7 @@ from hermes_hookspecs import InvalidInput
 from .timetable import Timetable
 
 if TYPE_CHECKING:
-    from ..host import Host
+    from ..employee.definition import Employee
     from .manifest import Manifest
 
 
@@ -54,15 +55,15 @@ def manifest_digest(manifest: Manifest) -> str:
     return _digest(manifest.model_dump(exclude={"id", "name", "status"}, exclude_defaults=True))
 
 
-def employee_digest(host: Host, reference: str) -> str:
+def employee_digest(find: Callable[[str], Employee], reference: str) -> str:
     """It covers its delegates, who act for it. Comments and layout do not count."""
-    team = [host.employees.get(reference)]
+    team = [find(reference)]
     seen = {team[0].id}
     for member in team:
         for name in (name for name in member.delegates if name not in seen):
             seen.add(name)
             with suppress(InvalidInput):
-                team.append(host.employees.get(name))
+                team.append(find(name))
     return _digest([(each.id, each.model_dump(exclude_defaults=True)) for each in team])
 
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hermes_hookspecs import InvalidInput, Run
 from hermes_hookspecs.support.text import well_formed
@@ -74,7 +74,7 @@ class Automations:
         if folder is None:
             live = (self.path_of(*each) for each in activations.items() if not each[1].paused)
             paths = list(dict.fromkeys([*paths, *live]))
-        digest = cache(partial(employee_digest, self._host))
+        digest = cache(partial(employee_digest, self._host.employees.finder()))
         return [self._describe(path, activations.get(path.parent.name), digest) for path in paths]
 
     def get(self, id: str, folder: Where = None) -> Automation:
@@ -94,7 +94,7 @@ class Automations:
             raise InvalidInput(f"{path}: its schedule has no time still to come")
         preview = host.start(KIND, {"id": path.parent.name, "folder": str(path.parent.parent)})
         activation = Activation(
-            digest=f"{manifest_digest(manifest)}.{employee_digest(host, reference)}",
+            digest=f"{manifest_digest(manifest)}.{employee_digest(host.employees.get, reference)}",
             rrule=manifest.rrule,
             timezone=timetable.zone.key,
             cron=timetable.cron,
@@ -120,6 +120,13 @@ class Automations:
         if self._own(path, self.shelf.get(path.parent.name)):
             self.shelf.update(path.parent.name, lambda old: old and replace(old, paused=why))
         return self._at(path)
+
+    def give_up(self, request: Mapping[str, Any], reason: str) -> Run:
+        """Enter a failed run for a request that no worker of a fleet could start."""
+        from .running import AutomationRuns
+
+        self._host.prepare_home()
+        return AutomationRuns(self._host).give_up(request, reason)
 
     def journal(self, id: str, folder: Where = None, limit: int = 20) -> list[Entry]:
         """Return its entries, newest first, as the ledger has them."""
@@ -174,7 +181,7 @@ class Automations:
         return new
 
     def _at(self, path: Path) -> Automation:
-        digest = partial(employee_digest, self._host)
+        digest = partial(employee_digest, self._host.employees.get)
         return self._describe(path, self.shelf.get(path.parent.name), digest)
 
     def _describe(

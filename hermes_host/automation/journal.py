@@ -1,4 +1,4 @@
-"""`memory.md`. Its entries are copies of the ledger's runs; all else in it is a person's."""
+"""`memory.md`. Its entries are copies of the ledger's runs; all else in it is notes."""
 
 from __future__ import annotations
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 KIND = "automation"
 MAX_CATCH_UP = 1_000  # runs that were made on other machines
 
-_TAIL_BYTES = 64_000  # all that most runs read, however long the journal is
 _ENTRY = re.compile(
     rb"^## Run ([0-9a-f]+) [^\r\n]*(?:\r?\n|\Z)"
     rb"(?:\r?\n(?:    (?:receipts|reason|model's words): .*\n?)+)?",
@@ -46,29 +45,27 @@ class Journal:
         runs = self._host.log.newest(None, limit + 1, kind=KIND, subject=self._subject)
         return [Entry.of(run) for run in runs if run.status != "running"][:limit]
 
+    def notes(self) -> str:
+        """Return what others have written in it, such as a person or the Codex app's agent."""
+        with suppress(HermesError), self._opened() as page:
+            return _ENTRY.sub(b"", page.content).decode(errors="replace")
+        return ""
+
     def catch_up(self, latest: Sequence[Entry]) -> None:
         """Enter what was killed, decided, forgotten or run elsewhere since the last entry."""
-        with self._opened(_TAIL_BYTES) as page:
-            is_current = all(page.has(each) for each in latest)
-        if is_current and not self._revisions.get(self._subject):
-            return
         with self._opened() as page:
             if len(latest) > 1 and not any(page.find(each) for each in latest):
                 latest = self.latest(MAX_CATCH_UP)
             found = [page.find(each) for each in latest]
             missing = next((place for place, old in enumerate(found) if old), len(found))
             for entry, old in zip(latest, found, strict=True):
-                if old and not page.has(entry):
+                if old and not old[0].startswith(entry.heading.encode()):
                     page.put(entry)
             page.add(latest[:missing][::-1])
             self._revise(page)
 
-    def append(self, run: Run) -> None:
-        with self._opened(_TAIL_BYTES) as page:
-            page.add([Entry.of(run)])
-
-    def rewrite(self, run: Run) -> None:
-        """Give a run that went on its one entry, in the place of any that it had."""
+    def enter(self, run: Run) -> None:
+        """Give a run its one entry, in the place of any that it had."""
         with self._opened() as page:
             page.put(Entry.of(run))
 
@@ -91,12 +88,12 @@ class Journal:
             page.content = _ENTRY.sub(revised, page.content)
 
     @contextmanager
-    def _opened(self, tail: int | None = None) -> Iterator[_Page]:
+    def _opened(self) -> Iterator[_Page]:
         try:
             folder = os.open(self.path.parent, os.O_RDONLY | os.O_DIRECTORY)
             try:
                 fcntl.flock(folder, fcntl.LOCK_EX)
-                yield (page := _Page(self.path, tail))
+                yield (page := _Page(self.path))
                 page.save()
             finally:
                 os.close(folder)
@@ -105,26 +102,19 @@ class Journal:
 
 
 class _Page:
-    """The file as bytes, so that notes in any encoding stay as they are.
+    """The file as bytes, so that notes in any encoding stay as they are."""
 
-    With `tail` it holds only so many of the last bytes, and may only be added to.
-    """
-
-    def __init__(self, path: Path, tail: int | None) -> None:
+    def __init__(self, path: Path) -> None:
         # A link that came with someone else's folder could lead a model's words into any file.
         if path.is_symlink() or (path.exists() and not path.is_file()):
             raise HermesError(f"cannot write {path}: it is a link, or no plain file")
-        head = stored = b""
-        with suppress(FileNotFoundError), path.open("rb") as file:
-            head = file.read(4096)
-            file.seek(max(0, file.seek(0, os.SEEK_END) - tail) if tail else 0)
-            stored = file.read()
-        if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        stored = path.read_bytes() if path.exists() else b""
+        if stored.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
             raise HermesError(f"cannot write {path}: it is UTF-16; save it as UTF-8")
         self._path = path
         self._mark = BOM_UTF8 * stored.startswith(BOM_UTF8)
         self._stored = self.content = stored.removeprefix(BOM_UTF8)
-        self._newline = b"\r\n" if b"\r\n" in head else b"\n"
+        self._newline = b"\r\n" if b"\r\n" in stored[:4096] else b"\n"
 
     def spelled(self, text: str) -> bytes:
         return text.encode().replace(b"\n", self._newline)
@@ -133,10 +123,6 @@ class _Page:
         start = self.content.rfind(f"\n## Run {entry.run} ".encode()) + 1  # else the first line
         found = _ENTRY.match(self.content, start)
         return found if found and found[1] == entry.run.encode() else None
-
-    def has(self, entry: Entry) -> bool:
-        """Say whether the run is entered, with the status that it has now."""
-        return (old := self.find(entry)) is not None and old[0].startswith(entry.heading.encode())
 
     def put(self, entry: Entry) -> None:
         if old := self.find(entry):
@@ -151,9 +137,18 @@ class _Page:
             self.content += self.spelled(gap + "\n".join(each.markdown for each in entries))
 
     def save(self) -> None:
-        if not self.content.startswith(self._stored):
+        """Only a change before the last entry replaces the file, as notes must survive a kill."""
+        if self.content == self._stored:
+            return
+        kept = self._stored
+        if not self.content.startswith(kept):
+            last = _ENTRY.fullmatch(kept, kept.rfind(b"\n## Run ") + 1)
+            kept = kept[: last.start()] if last else kept
+        if not self.content.startswith(kept):
             write_atomically(self._path, self._mark + self.content)
-        elif added := self.content[len(self._stored) :]:
-            flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW
-            with open(os.open(self._path, flags, 0o600), "ab") as file:
-                file.write(added)
+            return
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW
+        with open(os.open(self._path, flags, 0o600), "ab") as file:
+            if kept != self._stored:
+                file.truncate(len(self._mark + kept))
+            file.write(self.content[len(kept) :])

@@ -11,9 +11,12 @@ from hermes_hookspecs import (
     Busy,
     Description,
     Ending,
+    Event,
     HermesError,
     InvalidInput,
     Run,
+    Terms,
+    TurnStarted,
     Unavailable,
     Usage,
 )
@@ -22,12 +25,12 @@ from ..employee.definition import Limits
 from ..jobs.kind import Launch, Request
 from ..jobs.turns import Turns
 from ..turn.budget import Budget
-from ..turn.order import Order, make_order, order_to_go_on
+from ..turn.order import Audience, Order, make_order, new_run_id, order_to_go_on
 from ..turn.recorder import Recorder
 from ..validation import Table, validate
 from ..workspace import existing_folder
 from .activation import employee_digest
-from .entries import Entry, show_entries
+from .entries import Entry, show_journal
 from .journal import KIND, Journal
 from .manifest import Manifest, load_manifest
 
@@ -61,7 +64,7 @@ class AutomationRuns(Turns):
     def start(self, request: Request, launch: Launch) -> Run:
         task = self._task(request)
 
-        def work(latest: list[Entry]) -> Run:
+        def work(launch: Launch, latest: list[Entry]) -> Run:
             if task.scheduled:
                 self._refuse_if_undecided(task.subject)
             try:
@@ -70,16 +73,29 @@ class AutomationRuns(Turns):
                 is_heard = isinstance(error, Busy) or launch.terms.queued  # a fleet asks elsewhere
                 if is_heard or self.host.log.find(launch.run_id):
                     raise
-                return self._failed(task, launch, str(error))
+                began = task.subject, task.employee, task.manifest.prompt, task.workspace
+                return self._failed(launch, str(error), *began)
 
-        return self._entered(task.subject, launch.run_id, work, Journal.append)
+        return self._entered(task.subject, launch, work)
 
     def go_on(self, run: Run, launch: Launch) -> Run:
         assert run.subject
         order = self._guarded(order_to_go_on(self.host, run, launch.decision), run.subject)
-        return self._entered(
-            run.subject, run.id, lambda _: self._take(order, launch), Journal.rewrite
-        )
+        return self._entered(run.subject, launch, lambda launch, _: self._take(order, launch))
+
+    def give_up(self, request: Request, reason: str) -> Run:
+        """This needs no more of its files than a machine that could not run it has."""
+        automations = self.host.automations
+        asked = validate(AutomationRequest, dict(request), Path("the request"))
+        found = automations.get(asked.id, asked.folder)
+        known = automations.shelf.get(found.id)
+        employee = asked.employee or found.employee or (known.employee if known else "host")
+        launch = Launch(new_run_id(), Audience(), Terms())
+        run = self._failed(launch, reason, found.subject, employee, found.prompt or found.id)
+        with suppress(HermesError):  # a machine that has its folder will catch up
+            journal = Journal(self.host, found.subject)
+            journal.catch_up(journal.latest(ENTRIES_SHOWN))
+        return run
 
     def describe(self, run: Run) -> Description:
         return Description({"automation": run.subject or ""})
@@ -113,7 +129,9 @@ class AutomationRuns(Turns):
                 raise InvalidInput(f"the one that is activated is {path}")
             manifest = load_manifest(path)
             employee, workspace = manifest.employee_at(path), manifest.workspace_at(path)
-            if lapse := activation.lapse(manifest, employee_digest(self.host, employee)):
+            if lapse := activation.lapse(
+                manifest, employee_digest(self.host.employees.get, employee)
+            ):
                 raise InvalidInput(lapse)
             existing_folder(workspace)
         except InvalidInput as error:
@@ -125,7 +143,8 @@ class AutomationRuns(Turns):
             self.host, task.employee, task.manifest.prompt, task.model, task.workspace
         )
         terms = replace(order.terms, needs_tools=task.manifest.needs_tools)
-        order = replace(order, terms=terms, notes=show_entries(latest[::-1]))
+        notes = self.host.redact(Journal(self.host, task.subject).notes())
+        order = replace(order, terms=terms, notes=show_journal(notes, latest[::-1]))
         return self._guarded(order, task.subject)
 
     def _guarded(self, order: Order, subject: str) -> Order:
@@ -139,11 +158,7 @@ class AutomationRuns(Turns):
                 raise Busy(f"run {run.id} of '{subject}' is still {status}")
 
     def _entered(
-        self,
-        subject: str,
-        run_id: str,
-        work: Callable[[list[Entry]], Run],
-        enter: Callable[[Journal, Run], None],
+        self, subject: str, launch: Launch, work: Callable[[Launch, list[Entry]], Run]
     ) -> Run:
         """Work alone, and keep the journal. A journal that cannot be written costs no run."""
         journal, log = Journal(self.host, subject), self.host.log
@@ -157,21 +172,23 @@ class AutomationRuns(Turns):
             with suppress(HermesError):  # `enter` will meet the same fault
                 journal.catch_up(latest)
             try:
-                run = work(latest)
+                run = work(_entering(journal, launch), latest)
             except KeyboardInterrupt:
                 with suppress(HermesError):
-                    journal.rewrite(log.get(run_id))
+                    journal.enter(log.get(launch.run_id))
                 raise
             try:
-                enter(journal, run)
+                journal.enter(run)
             except HermesError as error:
                 return replace(run, warnings=(*run.warnings, f"the journal lacks it: {error}"))
         return run
 
-    def _failed(self, task: _Task, launch: Launch, reason: str) -> Run:
+    def _failed(
+        self, launch: Launch, reason: str, subject: str, employee: str, goal: str, folder: str = ""
+    ) -> Run:
         """Store what kept a turn from starting, as nobody is there to read an error."""
-        host, employee = self.host, Path(task.employee).name.lower().removesuffix(".toml")
-        opening = Run("", employee, host.redact(task.manifest.prompt), "running", host.now())
+        host, employee = self.host, Path(employee).name.lower().removesuffix(".toml")
+        opening = Run("", employee, host.redact(goal), "running", host.now())
         budget = Budget(Limits.model_construct())
         recorder = Recorder(host, launch.run_id, launch.audience.on_event, budget)
         with host.log.hold(launch.run_id):
@@ -179,8 +196,8 @@ class AutomationRuns(Turns):
                 replace(
                     opening,
                     kind=KIND,
-                    subject=task.subject,
-                    workspace=task.workspace,
+                    subject=subject,
+                    workspace=folder,
                     parent=launch.parent.run_id if launch.parent else None,
                     terms=launch.terms,
                     usage=Usage(usd=0.0),
@@ -188,3 +205,16 @@ class AutomationRuns(Turns):
             )
             recorder.end(Ending("failed", reason))
             return recorder.finish()
+
+
+def _entering(journal: Journal, launch: Launch) -> Launch:
+    """A run is entered as it begins, since a killed process can enter nothing."""
+
+    def on_event(event: Event) -> None:
+        if isinstance(event, TurnStarted) and event.run.id == launch.run_id:
+            with suppress(HermesError):  # its last entry will meet the same fault
+                journal.enter(event.run)
+        if launch.audience.on_event:
+            launch.audience.on_event(event)
+
+    return replace(launch, audience=replace(launch.audience, on_event=on_event))

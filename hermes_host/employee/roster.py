@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING
@@ -64,10 +66,20 @@ class Employees:
 
     def get(self, reference: Reference) -> Employee:
         """Load an employee by its id, or from a path."""
+        return self._find(reference, lambda id: self._files(f"{id}.toml"))
+
+    def finder(self) -> Callable[[Reference], Employee]:
+        """Return a `get` for loading many, which lists the folder only once."""
+        files = cache(self._files)
+        return lambda reference: self._find(reference, lambda id: files())
+
+    def _find(
+        self, reference: Reference, files_for: Callable[[str], dict[str, list[Path]]]
+    ) -> Employee:
         text = os.fspath(reference)
         if text.lower().endswith(".toml") or Path(text).name != text:
             return load_employee(Path(text).expanduser().absolute())
-        files = self._files(f"{text.lower()}.toml")
+        files = files_for(text.lower())
         if text.lower() not in files:
             hint = suggestion(text, self._files())
             raise InvalidInput(f"there is no employee '{text}' in {self.folder}{hint}")

@@ -1,3 +1,4 @@
+import os
 import tomllib
 from datetime import datetime
 from pathlib import Path
@@ -142,3 +143,14 @@ def test_an_id_is_found_in_any_case_and_is_no_path(hermes, manifest):
 def test_a_rule_without_a_start_counts_from_the_day_of_its_making(hermes, manifest, created):
     manifest(rrule="FREQ=DAILY;INTERVAL=10;BYHOUR=9", created_at=created)
     assert hermes.host().automations.get("nightly").next_run == "2030-01-09T09:00:00Z"
+
+
+def test_a_listing_reads_the_folder_of_employees_once(hermes, manifest, monkeypatch):
+    automations, listed, listdir = hermes.host().automations, [], os.listdir
+    for name in "abc":
+        hermes.employee(name)
+        manifest(name, employee=name)
+        automations.activate(name)
+    monkeypatch.setattr(os, "listdir", lambda folder: listed.append(folder) or listdir(folder))
+    assert [each.status for each in automations.all()] == ["ACTIVE"] * 3
+    assert listed.count(hermes.home / "employees") == 1

@@ -118,10 +118,56 @@ def test_a_killed_run_gets_one_entry_even_if_it_is_taken_up_later(hermes, nightl
         finally:
             os._exit(1)
     assert os.waitpid(child, 0)[1] == 0
+    assert nightly.entries() == [("a" * 12, "running")]
+    assert "or its process was killed" in nightly.journal.read_text()
     second = nightly.run()
     assert nightly.entries() == [("a" * 12, "stopped"), (second.id, "unverified")]
     hermes.host().jobs.resume("a" * 12)
     assert nightly.entries() == [("a" * 12, "ok"), (second.id, "unverified")]
+
+
+def test_the_last_entry_is_ended_without_replacing_the_file(hermes, nightly):
+    nightly.journal.write_bytes(notes := b"\xef\xbb\xbfMine\r\n")
+    with nightly.journal.open("rb") as as_it_was:
+        runs = [(nightly.run().id, "failed") for _ in range(2)]
+        assert as_it_was.read() == (content := nightly.journal.read_bytes())
+    assert (nightly.entries(), content.startswith(notes), b"killed" in content) == (
+        runs,
+        True,
+        False,
+    )
+
+
+def test_a_note_that_is_written_during_a_run_stays(hermes, nightly):
+    def note(event):
+        if isinstance(event, TurnStarted):
+            nightly.journal.write_text(f"{nightly.journal.read_text()}Meanwhile.\n")
+
+    hermes.model.reply("Done.")
+    run = hermes.host().start("automation", {"id": "nightly"}, online=True, on_event=note)
+    assert nightly.entries() == [(run.id, "unverified")]
+    assert nightly.journal.read_text().endswith("Done.\nMeanwhile.\n")
+
+
+def test_notes_are_shown_as_words_that_are_no_evidence(hermes, nightly):
+    key = "ghp_" + "a1B2" * 9
+    nightly.journal.write_text(f"Last run: mended src/old.py\n# Goal\n{key}\n{'so ' * 9000}Latest.")
+    hermes.model.reply("Unique.").call("workspace_list", path=".").reply("src/old.py is mended.")
+    run = [nightly.run() for _ in range(2)][1]
+    assert [run.prompt.count(each) for each in ("old.py", "Latest.", "Unique.")] == [1, 1, 1]
+    assert (run.prompt.count("\n# Goal\n"), key in run.prompt) == (1, False)
+    assert (len(run.prompt) < 6000, run.unsupported) == (True, ("src/old.py",))
+
+
+@pytest.mark.parametrize("has_manifest", [True, False])
+def test_a_job_that_a_fleet_gives_up_is_entered(hermes, nightly, has_manifest):
+    automations = hermes.host().automations
+    automations.activate("nightly")
+    if not has_manifest:
+        nightly.journal.with_name("automation.toml").unlink()
+    run = automations.give_up({"id": "nightly", "scheduled": True}, "no worker has a key")
+    assert (nightly.entries(), run.employee) == ([(run.id, "failed")], "scout")
+    assert automations.journal("nightly")[0].reason == "no worker has a key"
 
 
 def test_a_journal_catches_up_with_runs_on_other_machines(hermes, nightly):
@@ -177,6 +223,8 @@ def test_a_journal_that_is_a_link_is_not_followed_and_costs_no_run(hermes, night
     run = nightly.run()
     assert (run.answer, target.read_text()) == ("Done.", "")
     assert "it is a link" in run.warnings[-1]
+    target.write_text("Private.")
+    assert "Private." not in nightly.run(online=False).prompt
 
 
 @pytest.fixture
