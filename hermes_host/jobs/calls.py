@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,10 +20,12 @@ from hermes_hookspecs import (
     Receipt,
     Run,
     Tool,
+    ToolResult,
     Unavailable,
 )
 
 from ..employee.connectors import Link, link_connector
+from ..memory.copies import MARK
 from ..plugins.plugin import CONNECTOR
 from ..spelling import suggestion
 from ..workspace import Folder, existing_folder
@@ -51,17 +53,33 @@ def call_tool(
     assert isinstance(desk, HostDesk)
     with _tool(host, name, workspace or desk.run.workspace) as tool:
         stored = host.redact.within(dict(arguments))
-        made = (each for each in desk.run.receipts if (each.tool, each.arguments) == (name, stored))
-        earlier = next((each for each in made if each.status == "ok" or each.unfinished), None)
         run = partial(tool.run, arguments)
-        if earlier is None or tool.effect == "read":
+        if tool.effect == "read" or (earlier := _earlier(desk.run, name, stored)) is None:
             return desk.act(name, stored, run)
-        if not earlier.unfinished:
+        if earlier.status == "ok":
             return earlier
+        if not earlier.unfinished:  # it failed, but perhaps only its answer was lost
+            return desk.act(name, stored, lambda: _landed(tool, arguments, earlier) or run())
         if not tool.look_up:
             raise HermesError(f"{name} began at {earlier.at}, and its outcome is unknown")
         found = tool.look_up(arguments, earlier.at)
         return desk.act(name, stored, lambda: found or run(), earlier.number)
+
+
+def _earlier(run: Run, name: str, arguments: Any) -> Receipt | None:
+    """Return the receipt of this write's last try, with the time of its first."""
+    made = [each for each in run.receipts if each.tool == name]
+    tries = [each for each in made if each.arguments == arguments]
+    is_done = any(each.status == "ok" for each in tries)
+    if not is_done and any(MARK in str(each.arguments) for each in made):
+        raise HermesError(f"{name} may have been called already, with words that are now forgotten")
+    return replace(tries[-1], at=tries[0].at) if tries else None
+
+
+def _landed(tool: Tool, arguments: Mapping[str, Any], failed: Receipt) -> ToolResult | None:
+    with suppress(HermesError):
+        return tool.look_up(arguments, failed.at) if tool.look_up else None
+    return None
 
 
 @contextmanager

@@ -112,6 +112,7 @@ class Recorder:
         text = redact(result.text)
         if len(text) > MAX_RESULT_LENGTH:
             text = f"{text[:MAX_RESULT_LENGTH]}\n[cut: the result has {len(text):,} characters]"
+        was_void = outcome.status == "denied" and not outcome.unfinished
         receipt = replace(
             begun,
             status=outcome.status,
@@ -119,7 +120,7 @@ class Recorder:
             seconds=round(begun.seconds + seconds, 3),
             opened=tuple(map(redact, result.opened)) if outcome.status == "ok" else (),
             exit_code=result.exit_code,
-            approved=begun.approved and outcome.status != "denied",  # else it was void
+            approved=begun.approved and not was_void,
             unfinished=outcome.unfinished,
         )
         self._keep(receipt)

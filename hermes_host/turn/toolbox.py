@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from pydantic_core import from_json
 
-from hermes_hookspecs import Denied, HermesError, Pending, Receipt, Tool, ToolCall, ToolResult
+from hermes_hookspecs import Denied, HermesError, Pending, Receipt, Tool, ToolCall
 from hermes_hookspecs.support.text import REDACTED
 
 from ..spelling import suggestion
@@ -118,8 +118,7 @@ class Toolbox:
             return Work(partial(outcome_of, run), approved=asked)
         except HermesError as error:
             if begun:
-                unknown = f"the call began earlier, and its outcome is unknown; this time, {error}"
-                return Work(Outcome("failed", ToolResult(unknown), unfinished=True))
+                return Work(replace(_in_doubt(Outcome.of_error(error)), unfinished=True))
             return Work(Outcome.of_error(error))
 
     def _after_a_cut(self, tool: Tool, arguments: dict[str, Any], begun: Receipt) -> Work | Pending:
@@ -135,7 +134,9 @@ class Toolbox:
             except HermesError as error:
                 doubt += f" That could not be looked up: {error}"
         run = self._approvals.gate(tool, arguments, begun.number, doubt)
-        return run if isinstance(run, Pending) else Work(partial(outcome_of, run), approved=True)
+        if isinstance(run, Pending):
+            return run
+        return Work(lambda: _in_doubt(outcome_of(run)) if doubt else outcome_of(run), approved=True)
 
     def _understood(self, call: ToolCall) -> tuple[Tool, dict[str, Any]]:
         if (tool := self._tools.get(call.name)) is None:
@@ -179,7 +180,17 @@ class Toolbox:
 
 
 def _is_settled(receipt: Receipt) -> bool:
-    return receipt.status != "waiting" and not receipt.unfinished
+    """A refusal to repeat a call is final, though its outcome stays unknown."""
+    return receipt.status == "denied" or (receipt.status != "waiting" and not receipt.unfinished)
+
+
+def _in_doubt(outcome: Outcome) -> Outcome:
+    """That a second try came to nothing says nothing of the first."""
+    if outcome.status == "ok":
+        return outcome
+    text = f"the call began earlier, and its outcome is unknown; this time, {outcome.result.text}"
+    result = replace(outcome.result, text=text)
+    return replace(outcome, result=result, unfinished=outcome.status == "denied")
 
 
 def _parsed(arguments: str) -> Any:

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from hermes_hookspecs import Brief, Ceiling, Connector, Description, hookimpl
+from hermes_hookspecs import Brief, Ceiling, Connector, Description, HermesError, hookimpl
 from hermes_hookspecs.support.tools import tool
 
 
@@ -20,6 +20,8 @@ def board(hermes):
         posts.write_text(f"{posts.read_text()} {text}")
         if board.dies == (text, "after"):
             os._exit(0)
+        if board.dies == (text, "answer"):
+            raise HermesError("the answer was lost")
         return "Posted."
 
     def look_up(since, text):
@@ -36,13 +38,18 @@ def board(hermes):
 
 @pytest.fixture
 def killed(hermes, board):
-    """Starts a job in a process that dies before or after a post, and returns the job's id."""
+    """Starts a job in a process that dies before or after a post, and returns the job's id.
+
+    If the job has begun already, it is resumed.
+    """
 
     def start(kind, request, *dies):
         if (child := os.fork()) == 0:
             try:
-                board.dies = dies
-                hermes.host().start(kind, request, online=True, id="a" * 12)
+                board.dies, host = dies, hermes.host()
+                if host.log.find("a" * 12):
+                    host.jobs.resume("a" * 12)
+                host.start(kind, request, online=True, id="a" * 12)
             finally:
                 os._exit(1)
         assert os.waitpid(child, 0)[1] == 0

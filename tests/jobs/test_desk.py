@@ -86,6 +86,15 @@ def test_a_jobs_write_happens_once(hermes, board, job, killed, dies):
     assert [receipt.status for receipt in run.receipts] == ["ok", "ok"]
 
 
+def test_a_jobs_write_whose_answer_was_lost_is_looked_up_first(hermes, board, job):
+    def work(host, desk):
+        return Ending(host.call_tool("board_post", {"text": "one"}, within=desk).status)
+
+    board.dies = ("one", "answer")
+    assert (failed := job(work)()).status == "failed"
+    assert (hermes.host().jobs.resume(failed.id).status, board.posts()) == ("ok", ["one"])
+
+
 def test_a_call_by_a_program_needs_online_and_leaves_a_receipt(hermes, board):
     host = hermes.host()
     with pytest.raises(InvalidInput, match="online"):

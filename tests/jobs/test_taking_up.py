@@ -30,6 +30,22 @@ def test_a_write_that_was_cut_short_happens_once(hermes, board, killed, two_post
     assert run.spent.steps == len(hermes.model.requests) == 3
 
 
+def test_calls_of_one_reply_keep_their_results_through_several_kills(hermes, board, killed):
+    posts = [("board_post", {"text": text}) for text in ("one", "two")]
+    hermes.model.reply(calls=[posts[0], ("unknown", {}), posts[1]])
+    hermes.model.call("board_post", text="three").reply("Posted.")
+    for dies in (("two", "before"), ("two", "after"), ("three", "after")):
+        run_id = killed("turn", REQUEST, *dies)
+
+    run = hermes.host().jobs.resume(run_id)
+
+    sent = [each for each in hermes.model.requests[-1].body["messages"] if each["role"] == "tool"]
+    asked = [call.id for reply in run.replies for call in reply.calls]
+    assert [each["tool_call_id"] for each in sent] == asked
+    assert [each["content"] == "Posted." for each in sent] == [True, False, True, True]
+    assert board.posts() == ["one", "two", "three"]
+
+
 @pytest.mark.parametrize("again", [True, False])
 def test_one_that_cannot_be_looked_up_goes_to_a_person(hermes, board, killed, two_posts, again):
     board.looks_up = False
@@ -42,6 +58,32 @@ def test_one_that_cannot_be_looked_up_goes_to_a_person(hermes, board, killed, tw
 
     assert board.posts() == ["one", "two", "two"][: 2 + again]
     assert (run.status, run.receipts[1].unfinished) == ("ok" if again else "unverified", not again)
+
+
+def test_a_refusal_to_repeat_a_write_outlasts_the_next_question(hermes, board, killed):
+    board.looks_up = False
+    rights = {"allow": ["board_post"], "ask": ["workspace_write"]}
+    hermes.employee("poster", connectors=["board", "workspace"], permissions=rights)
+    calls = [("board_post", {"text": "one"}), ("workspace_write", {"path": "a", "content": "b"})]
+    hermes.model.reply(calls=calls).reply("Written.")
+    host = hermes.host()
+    waiting = host.deny(host.jobs.resume(killed("turn", REQUEST, "one", "after")).id)
+    assert waiting.pending.tool == "workspace_write"
+
+    run = host.approve(waiting.id)
+
+    assert (run.status, board.posts()) == ("ok", ["one"])
+    assert [each.unfinished for each in run.receipts] == [True, False]
+
+
+def test_a_void_approval_to_repeat_a_write_leaves_its_outcome_unknown(hermes, board, killed):
+    board.looks_up = False
+    hermes.model.call("board_post", text="one").reply("Unsure.")
+    waiting = hermes.host().jobs.resume(killed("turn", REQUEST, "one", "after"))
+    hermes.configure(connectors={"board": {}})
+    (receipt,) = hermes.host().approve(waiting.id).receipts
+    assert (receipt.unfinished, board.posts()) == (True, ["one"])
+    assert "outcome is unknown; this time, it was not run" in receipt.result
 
 
 def test_a_delegate_is_taken_up_with_its_parent(hermes, board, killed):
