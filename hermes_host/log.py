@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -138,6 +138,13 @@ class Log:
         for receipt in run.receipts:
             self.save_receipt(run.id, receipt)
         self.save(run)
+
+    def revise(self, run_id: str, change: Callable[[Run], Run]) -> Run:
+        """Store what `change` makes of a run, or raise `Busy`: its own process would undo that."""
+        with self.hold(run_id):
+            run = self.get(run_id)
+            self.replace(run := change(_killed(run) if run.status == "running" else run))
+        return run
 
     def purge(self) -> None:
         with self._plugin.guard():

@@ -44,21 +44,33 @@ def scrubbed(run: Run, ids: Container[str], unwanted: Set[str]) -> Run:
     """Return the run without these records, and with a mark in the place of each of these words."""
     goal = _blanked(run.goal, unwanted)
     prompt = without_records(run.prompt.removesuffix(run.goal), ids)
-    if run.status in ("waiting", "queued"):  # its call is no longer the one that was asked about
-        reason = "something that it had recalled was forgotten while it waited"
-        run = replace(run, status="stopped", reason=reason, pending=None, pause=None, decision=None)
+    if _has_calls_to_make(run):  # they are no longer those that were asked for, or that began
+        reason = "something that it had recalled was forgotten before its calls were done"
+        run = replace(run, status="stopped", reason=reason, ran_out=None)
+    made_up = {call.name for reply in run.replies for call in reply.calls} - set(run.tools)
     return replace(
         run,
         goal=goal,
         interrupted=False,
+        pending=None,
+        pause=None,
+        decision=None,
         prompt=reworded(prompt, lambda words: _blanked(words, unwanted)) + goal,
         answer=_blanked(run.answer, unwanted),
         reason=_blanked(run.reason, unwanted),
-        replies=tuple(_reply(each, run, unwanted) for each in run.replies),
-        receipts=tuple(_receipt(each, run, ids, unwanted) for each in run.receipts),
+        replies=tuple(_reply(each, made_up, unwanted) for each in run.replies),
+        receipts=tuple(_receipt(each, made_up, ids, unwanted) for each in run.receipts),
         claims=tuple(replace(each, text=_blanked(each.text, unwanted)) for each in run.claims),
         unsupported=_blanked(run.unsupported, unwanted),
+        warnings=_blanked(run.warnings, unwanted),
     )
+
+
+def _has_calls_to_make(run: Run) -> bool:
+    finished = sum(not receipt.unfinished for receipt in run.receipts)
+    is_midway = finished < sum(len(reply.calls) for reply in run.replies)
+    could_go_on = run.status == "failed" or bool(run.ran_out)
+    return run.status in ("waiting", "queued") or (is_midway and could_go_on)
 
 
 def _recalled(run: Run) -> str:
@@ -66,24 +78,26 @@ def _recalled(run: Run) -> str:
     return "\n".join([run.prompt.removesuffix(run.goal), *results])
 
 
-def _reply(reply: Message, run: Run, unwanted: Set[str]) -> Message:
+def _reply(reply: Message, made_up: Set[str], unwanted: Set[str]) -> Message:
     calls = []
     for call in reply.calls:
         try:  # JSON may spell a word with escapes
             arguments = json.dumps(_arguments(json.loads(call.arguments), unwanted))
         except (ValueError, RecursionError):
             arguments = _blanked(call.arguments, unwanted)
-        name = call.name if call.name in run.tools else _blanked(call.name, unwanted)
+        name = _blanked(call.name, unwanted) if call.name in made_up else call.name
         calls.append(replace(call, name=name, arguments=arguments))
     return replace(reply, text=_blanked(reply.text, unwanted), calls=tuple(calls))
 
 
-def _receipt(receipt: Receipt, run: Run, ids: Container[str], unwanted: Set[str]) -> Receipt:
+def _receipt(
+    receipt: Receipt, made_up: Set[str], ids: Container[str], unwanted: Set[str]
+) -> Receipt:
     is_recall = receipt.tool in MEMORY_TOOLS and receipt.status == "ok"
     result = receipt.result
     return replace(
         receipt,
-        tool=receipt.tool if receipt.tool in run.tools else _blanked(receipt.tool, unwanted),
+        tool=_blanked(receipt.tool, unwanted) if receipt.tool in made_up else receipt.tool,
         arguments=_arguments(receipt.arguments, unwanted),
         result=without_records(result, ids) if is_recall else _blanked(result, unwanted),
         opened=_blanked(receipt.opened, unwanted),

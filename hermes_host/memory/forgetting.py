@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 _SHOWN = 20
 _BATCH = 2_000
+_LABELS = re.compile(r"\AStatus: .*|^(Goal|Answer|Lesson|Task): ", re.MULTILINE)  # the host's words
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,7 @@ class Forgetting:
         has_grown = self._runs.get(run.id) != unwanted
         self._runs[run.id] = unwanted
         for record in self._stores["episodic"].get([] if is_named else [own]):
-            if echoed := words_within(record.text.partition("\nGoal: ")[2]) & unwanted:
+            if echoed := words_within(_LABELS.sub("", record.text)) & unwanted:
                 self._echoes[own] = echoed
                 self._doom([record])
         return has_grown
@@ -120,7 +123,7 @@ class Forgetting:
             self._books.mark_forgotten(self._get(ids[start : start + _BATCH]))
         journals: dict[str, list[Entry]] = {}
         for run_id, unwanted in self._runs.items():
-            log.replace(run := scrubbed(log.get(run_id), self._doomed, unwanted))
+            run = log.revise(run_id, partial(scrubbed, ids=self._doomed, unwanted=unwanted))
             if run.kind == KIND and run.subject:
                 journals.setdefault(run.subject, []).append(Entry.of(run))
         for subject, entries in journals.items():
