@@ -43,6 +43,7 @@ def measure(new_site: Callable[[], Site], options: Namespace) -> None:
             each = sql(site.url, _CONNECTIONS)[0][0] / options.workers
             told = f"{ours.server_cpu * 1000:.1f} ms of CPU, {ours.commits:.0f} commits"
             told += f", {ours.wal_bytes / 1000:.0f} kB of WAL; {each:.0f} connections a worker"
+            told += f"; {_row_seconds(site) * 1000:.1f} ms to change the day's spend"
             row("Postgres: what a job costs it", told, "", "", "", True)
     for steps in (STEPS, 0):
         with new_site() as site:
@@ -67,6 +68,14 @@ def _fleet(site: Site, options: Namespace) -> Cost:
     cost = _timed(site, work, options.jobs)
     assert len(site.host.log.newest(None, 10**9, status="ok", receipts=False)) > options.jobs
     return cost
+
+
+def _row_seconds(site: Site) -> float:
+    """All workers take turns at one such row, twice for each job."""
+    shelf, began = site.host.log.shelf("measured", int), time.monotonic()
+    for _ in range(200):
+        shelf.update("row", lambda old: (old or 0) + 1)
+    return (time.monotonic() - began) / 200
 
 
 def _bare(site: Site, options: Namespace, steps: int) -> Cost:

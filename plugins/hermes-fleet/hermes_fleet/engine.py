@@ -35,7 +35,7 @@ _BATCH = 5_000
 _VERSION = "1"  # of the workflows' arguments. DBOS's own would change with each release
 
 # A machine that vanishes must not keep the queue locked, nor wait for ever on the server.
-_PATIENCE = {"connect_timeout": 5, "keepalives_idle": 5, "tcp_user_timeout": 17_000}
+_PATIENCE: dict[str, Any] = {"connect_timeout": 5, "keepalives_idle": 5, "tcp_user_timeout": 17_000}
 _SET_UP = "SET idle_in_transaction_session_timeout = '17s'"
 
 Cron = tuple[str, str]  # its five fields, and its time zone
@@ -46,19 +46,29 @@ _listed = partial(DBOS.list_workflows, load_input=False, load_output=False)
 def open_database(home: Path, url: str | None) -> sqlalchemy.Engine:
     """DBOS is given connections and never the URL, so that it cannot log a password."""
     if url is None:
-        creator = partial(connect, home / "fleet.db")
+        creator = partial(_to_sqlite, home / "fleet.db")
         return sqlalchemy.create_engine("sqlite:///fleet.db", creator=creator, max_overflow=-1)
+    pool: dict[str, Any] = {"pool_size": 4, "max_overflow": 0, "pool_use_lifo": True}
+    return sqlalchemy.create_engine(
+        "postgresql+psycopg://", creator=partial(_to_postgres, url), **pool
+    )
+
+
+def _to_sqlite(path: Path) -> Any:
+    """As DBOS sets its own up. With autocommit, a workflow could be seen half stored."""
+    connection = connect(path)
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.isolation_level = "IMMEDIATE"
+    return connection
+
+
+def _to_postgres(url: str) -> Any:
     import psycopg
 
-    def connection() -> Any:
-        made = psycopg.connect(url, autocommit=True, **_PATIENCE)  # type: ignore[arg-type]
-        made.execute(_SET_UP)
-        made.autocommit = False
-        return made
-
-    return sqlalchemy.create_engine(
-        "postgresql+psycopg://", creator=connection, pool_size=4, max_overflow=0, pool_use_lifo=True
-    )
+    connection = psycopg.connect(url, autocommit=True, **_PATIENCE)
+    connection.execute(_SET_UP)
+    connection.autocommit = False
+    return connection
 
 
 def workflow_id(job: Job) -> str:
@@ -90,6 +100,7 @@ class Engine:
                 "system_database_engine": database,
                 "serializer": DBOSPortableJSONSerializer(),
                 "use_listen_notify": False,
+                "scheduler_polling_interval_sec": 60,
                 "log_level": "WARNING",
             }
         )

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from hermes_host import Host
 
 _DECISION_SECONDS = 2
-_SCHEDULE_SECONDS = 15  # a new activation, or a tick that was missed, is found within this
+_SCHEDULE_SECONDS = 30  # a new activation, or a tick that was missed, is found within this
 _AUDIT_SECONDS = 60
 _CANCELLED_SECONDS = 24 * 3600  # a connector may report an event again
 _BATCH = 1_000  # of jobs to send at a time, so that the other duties are not kept waiting
@@ -52,6 +52,7 @@ class Steward:
         self._done: dict[object, float] = {}  # when each duty was last
         self._reviewed: int | None = None  # the changes that it has seen
         self._sent: set[str] = set()
+        self._neglected: set[str] = set()  # claimed, at the last audit, but not being run
         self._crons: set[Cron] | None = None
         self._strays: dict[str, float] = {}  # unlisted workers that have a workflow, and since when
 
@@ -60,6 +61,7 @@ class Steward:
             self._ticks.rang.clear()
             self._ticks.fire()
         if not self._crew.is_steward:
+            self._crons = None
             return self._done.clear()
         self._every(_AUDIT_SECONDS, self._audit)
         self._watch()
@@ -157,17 +159,24 @@ class Steward:
         self._tell(f"the worker {worker} is dead" + f"; taken over: {', '.join(jobs)}" * bool(jobs))
 
     def _audit(self) -> None:
-        """Trust nothing that is remembered: an attempt may have ended without moving its job."""
+        """Trust nothing that is remembered: an attempt may have ended early, or never begun."""
         self._engine.sweep()
         active, now = self._engine.active(), self._records.now()
-        self._sent, self._reviewed, self._crons = set(active), None, None
+        self._sent, self._reviewed = set(active), None
         for worker in set(filter(None, active.values())) - self._crew.members.keys():
             self._strays.setdefault(worker, now)
+        running = {id for member in self._crew.members.values() for id in member.jobs}
+        takers, earlier, self._neglected = self._crew.takers, self._neglected, set()
         for job in self._records.jobs.all().values():
             if job.state == "cancelled" and now - job.submitted > _CANCELLED_SECONDS:
                 self._forget(job)
             elif job.state == "waiting" and self._host.log.get(job.id).status != "waiting":
                 self._records.move(job, job.moved("queued"))
+            elif job.state == "queued" and active.get(id := workflow_id(job)) in takers:
+                if job.id not in running and id in earlier:
+                    self._records.move(job, job.moved("queued"))
+                elif job.id not in running:
+                    self._neglected.add(id)
 
     def _forget(self, job: Job) -> None:
         spent = Amount.spent_by(self._host.log.find(job.id))

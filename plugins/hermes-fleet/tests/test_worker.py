@@ -12,6 +12,7 @@ from dbos import DBOS
 
 from hermes_fleet import steward
 from hermes_fleet.caps import Amount
+from hermes_fleet.engine import open_database, workflow_id
 
 
 def test_it_runs_submissions_decisions_ticks_and_events(hermes, rig, board, working):
@@ -74,7 +75,17 @@ def test_pause_cancel_and_drain(hermes, rig, board, working):
     assert [job.id for job in rig.fleet.status().next] == [left]
 
 
-def test_held_jobs_are_released_when_there_is_room(hermes, rig, working, monkeypatch):
+def claim(hermes, rig, job):
+    """Queue a job with a workflow that DBOS has given to the worker, and then failed to start."""
+    job, (worker,) = job.moved("queued"), rig.records.members.all()
+    options = {"workflow_name": "job", "queue_name": "jobs", "workflow_id": workflow_id(job)}
+    DBOS.enqueue_workflow_with_options(options | {"delay_seconds": 600}, job.id, job.ticket)
+    with closing(sqlite3.connect(hermes.home / "fleet.db")) as database, database:
+        database.execute("UPDATE workflow_status SET status = 'PENDING', executor_id = ?", [worker])
+    rig.records.jobs.update(job.id, lambda old: job)
+
+
+def test_held_and_neglected_jobs_go_on(hermes, rig, working, monkeypatch):
     monkeypatch.setattr(steward, "_AUDIT_SECONDS", 0.2)
     rig.set(daily_tokens=5000)  # each job reserves all that is left
     for _ in range(3):
@@ -85,6 +96,9 @@ def test_held_jobs_are_released_when_there_is_room(hermes, rig, working, monkeyp
     with working() as worker:
         rig.until(lambda: [j for j in rig.fleet.status().next if "too little" in (j.reason or "")])
         assert rig.fleet.status().spend.spent.tokens == 4900
+        rig.until(lambda: not DBOS.list_workflows())
+        (held,) = rig.records.in_order()
+        claim(hermes, rig, rig.records.move(held, held.moved("parked")))
         hermes.now += timedelta(days=1)
         rig.until(lambda: not rig.records.in_order())
 
@@ -123,3 +137,13 @@ def test_a_dead_workers_job_is_taken_over_even_by_a_busy_one(hermes, rig, workin
     assert (run.answer, len(run.receipts), os.listdir(hermes.workspace)) == ("Written.", 1, [])
     assert (status.workers, status.spend.reserved) == ([], Amount())
     assert status.spend.spent == Amount.spent_by(run) + Amount.spent_by(rig.run(long))
+
+
+def test_dbos_gets_real_transactions_on_sqlite(hermes):
+    database = open_database(hermes.home, None)
+    with database.connect() as connection:
+        connection.exec_driver_sql("CREATE TABLE halves (half)")
+        connection.exec_driver_sql("INSERT INTO halves VALUES (1)")
+        connection.rollback()
+        assert connection.exec_driver_sql("SELECT * FROM halves").all() == []
+    database.dispose()
