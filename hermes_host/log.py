@@ -95,10 +95,10 @@ class Log:
 
         return split_prompt(run)
 
-    def scan(self) -> Iterator[Run]:
-        """Yield every run, the first begun first."""
+    def scan(self, wanted: Callable[[Run], bool] = bool) -> Iterator[Run]:
+        """Yield every run that is `wanted` as it is stored, the first begun first."""
         with self._plugin.guard():
-            for run in self._ledger.scan():
+            for run in filter(wanted, self._ledger.scan()):
                 yield self._settled(run)
 
     def _settled(self, stored: object) -> Run:

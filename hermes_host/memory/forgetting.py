@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -54,9 +55,8 @@ class Forgetting:
             self._doom([*named, *self._distilled_from(named)])
         else:
             self._doom(r for store in self._stores.values() for r in store.scan(agent, session))
-        # Words also reach runs that began earlier: a delegate's parent, or one that waited.
-        while self._doomed and any([self._trace(run) for run in self._host.log.scan()]):  # noqa: C419
-            pass
+        if self._doomed:
+            self._trace_all()
         shown = self._get(list(islice(self._doomed, _SHOWN)))
         removed = self._remove() if self._write else 0
         if self._write and not ids:
@@ -84,13 +84,29 @@ class Forgetting:
                     if each.associated("from") in ids or said & only_theirs:
                         yield each
 
+    def _trace_all(self) -> None:
+        """Read the ledger once. Then words spread along the links that this has found."""
+        log = self._host.log
+        linked: dict[str, list[str]] = defaultdict(list)  # a run, and those that may repeat it
+
+        def recalled_it(run: Run) -> bool:
+            ids = recalled_ids(run)
+            episodes = (each.removeprefix("run-") for each in ids if each.startswith("run-"))
+            entries = shown_entries(run.prompt) if run.kind == KIND else ()
+            for source in (*_relatives(run), *episodes, *(earlier for earlier, _ in entries)):
+                linked[source].append(run.id)
+            return any(each in self._doomed for each in (*ids, f"run-{run.id}"))
+
+        grown = deque(run.id for run in log.scan(recalled_it) if self._trace(run))
+        while grown:
+            grown += [each for each in linked[grown.popleft()] if self._trace(log.get(each))]
+
     def _trace(self, run: Run) -> bool:
         """Follow the words into this run. Say whether it has more to lose than was known."""
         own = f"run-{run.id}"
         is_named = own in self._doomed and own not in self._echoes
         seen = [each for each in recalled_ids(run) if each in self._doomed] + [own] * is_named
-        relatives = (run.resumes, run.parent, *(receipt.run for receipt in run.receipts))
-        inherited = [self._runs[each] for each in relatives if each in self._runs]
+        inherited = [self._runs[each] for each in _relatives(run) if each in self._runs]
         inherited += filter(None, self._read_in_journal(run))
         if not (seen or inherited):
             return False
@@ -143,6 +159,10 @@ class Forgetting:
         stores = dict.fromkeys(self._doomed[each] for each in ids)
         found = {record.id: record for name in stores for record in self._stores[name].get(ids)}
         return [found[each] for each in ids if each in found]
+
+
+def _relatives(run: Run) -> Iterator[str]:
+    return filter(None, (run.resumes, run.parent, *(receipt.run for receipt in run.receipts)))
 
 
 def _shown_words(record: Record) -> set[str]:

@@ -21,7 +21,9 @@ def show_records(records: Iterable[tuple[Record, str]]) -> str:
 
 
 def shown_ids(text: str) -> list[str]:
-    return [json.loads(line[1]) for line in _LINE.finditer(text)]
+    # A pattern that starts with ^ is tried at every character.
+    lines = _LINE.finditer(text, start) if (start := text.find('{"id": ')) >= 0 else ()
+    return [json.loads(line[1]) for line in lines]
 
 
 def without_records(text: str, ids: Container[str]) -> str:

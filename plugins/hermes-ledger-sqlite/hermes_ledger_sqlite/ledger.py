@@ -17,6 +17,9 @@ from hermes_hookspecs.support.sqlite import connect, scrub
 
 from .schema import prepare, store
 
+_decode_run = msgspec.json.Decoder(Run).decode
+_decode_receipt = msgspec.json.Decoder(Receipt).decode
+
 
 class SqliteLedger:
     def __init__(self, home: Path) -> None:
@@ -106,12 +109,12 @@ class SqliteLedger:
     def _runs(self, clause: str, *values: object, whole: bool = True) -> list[Run]:
         rows = self._rows(f"SELECT json FROM runs {clause}", *values)
         with self._explained():
-            runs = [msgspec.json.decode(text, type=Run) for (text,) in rows]
+            runs = [_decode_run(text) for (text,) in rows]
             return [replace(r, receipts=self._receipts(r.id)) for r in runs] if whole else runs
 
     def _receipts(self, run_id: str) -> tuple[Receipt, ...]:
         rows = self._rows("SELECT json FROM receipts WHERE run = ? ORDER BY number", run_id)
-        return tuple(msgspec.json.decode(text, type=Receipt) for (text,) in rows)
+        return tuple(_decode_receipt(text) for (text,) in rows)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         if self._database is None and not self._path.exists():  # reading must not make one
