@@ -87,7 +87,7 @@ class Engine:
         warn: Callable[[str], object],
     ) -> None:
         self._database = database
-        self._freed = Event()
+        self._freed, self._begun = Event(), Event()
         self._is_closing = False
         logger = logging.getLogger("dbos")
         logger.handlers, logger.propagate = [_Relay(warn)], False
@@ -108,6 +108,7 @@ class Engine:
         # It has no steps: a run's receipts say what is finished, and `attempt` reads them.
         @DBOS.workflow(name="job")
         def job(job_id: str, ticket: str) -> None:
+            self._begun.set()
             try:
                 attempt(job_id, ticket)
             finally:
@@ -188,19 +189,15 @@ class Engine:
     def _refill(self) -> None:
         """Look for the next job as soon as one ends.
 
-        DBOS frees a job's place a moment after it ends, so the look waits, and is repeated.
+        DBOS frees a job's place a moment after it ends, so a look that finds none is repeated.
         """
-        pause: float | None = None
-        while True:
-            if self._freed.wait(pause):
-                time.sleep(0.005)
-                self._freed.clear()
-                pause = 0.05
-            else:
-                pause = None
-            if self._is_closing:
-                return
+        while self._freed.wait() and not self._is_closing:
+            time.sleep(0.005)
+            self._freed.clear()
+            self._begun.clear()
             DBOS.wake_queue(_QUEUE)
+            if not self._begun.wait(0.05):
+                DBOS.wake_queue(_QUEUE)
 
 
 class _Relay(logging.Handler):

@@ -71,9 +71,8 @@ class Fleet:
             host.warn("the request held a secret, which was redacted")
         id = token() if key is None else id_for(f"submission {key}")
         job = Job(id, kind, stored, excerpt(brief.goal, GOAL_LENGTH), brief.employee)
-        if is_new := records.add(job):
+        if is_new := records.add(job, is_unique=key is None):
             records.publish_one_more(job)
-            records.announce()
         return Submitted(id, kind, job.goal, job.employee, is_new)
 
     def status(self) -> Status:

@@ -85,6 +85,7 @@ class Summary:
     queued: int = 0
     next: tuple[Listed, ...] = ()
     parked: tuple[Listed, ...] = ()
+    submissions: int = 0  # ever; the steward watches it, which saves each one a write
 
 
 @dataclass(frozen=True)
@@ -134,10 +135,10 @@ class Records:
 
         self._control.update("control", raised)
 
-    def add(self, job: Job) -> bool:
-        """Store a job unless its id is known, and say whether it was new. `announce` it next."""
+    def add(self, job: Job, *, is_unique: bool = False) -> bool:
+        """Store a job unless its id is known, and say whether it was new."""
         job = replace(job, submitted=self.now())
-        if self._host.log.find(job.id):
+        if not is_unique and self._host.log.find(job.id):
             return False
         stored = self.jobs.update(job.id, lambda known: known or job)
         return stored is not None and stored.ticket == job.ticket
@@ -182,8 +183,13 @@ class Records:
         return Summary(self._host.now(), self.control().paused, len(queued), first, parked)
 
     def publish(self, jobs: list[Job]) -> None:
-        new = self.summarise(jobs)
-        self._summary.update("status", lambda old: old if _says_the_same(old, new) else new)
+        now = self.summarise(jobs)
+
+        def current(old: Summary | None) -> Summary:
+            new = replace(now, submissions=old.submissions if old else 0)
+            return old if old and replace(old, at=new.at) == new else new
+
+        self._summary.update("status", current)
 
     def publish_one_more(self, job: Job) -> None:
         """Reading the whole queue for each submission would take quadratic time."""
@@ -191,10 +197,7 @@ class Records:
         def longer(old: Summary | None) -> Summary:
             old = old or Summary()
             first = (*old.next, job.listed)[:NEXT_SHOWN]
-            return replace(old, at=self._host.now(), queued=old.queued + 1, next=first)
+            counts = old.queued + 1, first, old.parked, old.submissions + 1
+            return Summary(self._host.now(), old.paused, *counts)
 
         self._summary.update("status", longer)
-
-
-def _says_the_same(old: Summary | None, new: Summary) -> bool:
-    return old is not None and replace(old, at=new.at) == new

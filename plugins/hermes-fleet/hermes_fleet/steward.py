@@ -66,9 +66,10 @@ class Steward:
         self._every(_AUDIT_SECONDS, self._audit)
         self._watch()
         self._every(_DECISION_SECONDS, self._hear_decisions)
-        if (control := self._records.control()).changes != self._reviewed:
+        control = self._records.control()
+        if (changes := control.changes + self._records.summary().submissions) != self._reviewed:
             self._review(control.paused)
-            self._reviewed = control.changes
+            self._reviewed = changes
         return self._every(_SCHEDULE_SECONDS, self._schedule)
 
     def _every(self, seconds: float, duty: Callable[[], object]) -> None:
