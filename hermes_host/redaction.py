@@ -5,7 +5,7 @@ RE2 does the scanning, in linear time and on bytes. `re` only looks at what RE2 
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -105,6 +105,7 @@ class Redactor:
             if len(line.strip()) >= 6 and line not in REDACTED and line[:5] != "-----"
         }
         self._values = sorted(sorted(values), key=len, reverse=True)  # one may hold another
+        self._remembered = lru_cache(8192)(self.__call__)  # a job stores its state again and again
 
     def __call__(self, text: str) -> str:
         return self.counted(text)[0]
@@ -112,13 +113,14 @@ class Redactor:
     def within(self, value: Any, name: str = "") -> Any:
         """Redact each text in a JSON value, also one that only its key shows to be a secret."""
         if isinstance(value, dict):
-            return {self(key): self.within(each, key) for key, each in value.items()}
+            return {self._remembered(key): self.within(each, key) for key, each in value.items()}
         if isinstance(value, list | tuple):
             return [self.within(each, name) for each in value]
         if not isinstance(value, str):
             return value
-        text, assignment = self(value), f'{name}: "{value[:200]}"'
-        return REDACTED if text == value and self(assignment) == f'{name}: "{REDACTED}"' else text
+        text = self._remembered(value) if len(value) <= 200 else self(value)
+        is_assigned = self._remembered(f'{name}: "{value[:200]}"') == f'{name}: "{REDACTED}"'
+        return REDACTED if text == value and is_assigned else text
 
     def finds_key(self, text: str) -> bool:
         """Say whether it holds what is surely a secret. A test's short password is not."""

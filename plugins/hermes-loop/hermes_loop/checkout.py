@@ -80,9 +80,10 @@ class Checkout:
     def move_to(self, listing: Listing) -> None:
         """The same without a look at the files, if nothing has run here since `set_to`."""
         changes = changes_between(self.listing, listing)
-        gone = folders_of(self.listing) - folders_of(listing)
         self.remove([path for path in changes if path in self.stamps])
-        self.remove(gone)
+        old = {path: self.listing[path] for path in changes if path in self.listing}
+        if any(not changes[path] or entry[0] == FOLDER for path, entry in old.items()):
+            self.remove(folders_of(old) - folders_of(listing))
         self.listing = listing
         for path in changes:
             self.stamps.pop(path, None)
