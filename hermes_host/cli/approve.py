@@ -15,10 +15,10 @@ from ..terminal.watching import watch
 @call_option
 @reports
 def command(host: Host, console: Console, run_id: str, call: int | None) -> int:
-    """Run the call that a run waits on, and let the turn go on.
+    """Approve the call or change that a run waits on, and let the run go on.
 
-    `hermes log show RUN` shows the call. It is run once, and only if what it would change is still
-    as it was. The turn goes on online, as it began.
+    `hermes log show RUN` shows it. It is done once, and only if what it would change is still as
+    it was. The run goes on online, as it began; a fleet's goes on in a worker.
 
     \b
     Example:

@@ -16,9 +16,9 @@ from ..terminal.watching import watch
 @call_option
 @reports
 def command(host: Host, console: Console, run_id: str, reason: str, call: int | None) -> int:
-    """Refuse the call that a run waits on, and let the turn go on.
+    """Refuse the call or change that a run waits on, and let the run go on.
 
-    The model is told, and the turn goes on online, as it began.
+    Its worker is told, and the run goes on online, as it began.
 
     \b
     Example:

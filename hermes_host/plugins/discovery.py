@@ -16,8 +16,8 @@ PREFIX = "hermes_host."
 # No plugin may take these names. Each is `command` in the module of that name in cli/.
 BUILT_IN_COMMANDS = {
     "run": "Preview an employee's turn, or run it with --online.",
-    "approve": "Run the call that a run waits on.",
-    "deny": "Refuse the call that a run waits on.",
+    "approve": "Approve the call or change that a run waits on.",
+    "deny": "Refuse the call or change that a run waits on.",
     "employee": "List, write, check and explain employees.",
     "skill": "List, show and check skills.",
     "memory": "List, add, search and forget what employees remember.",
