@@ -29,6 +29,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1000)
     parser.add_argument("--workers", type=int, default=4)
     parser.add_argument("--kills", type=int, default=20)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--schedules", type=int, default=1000)
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):

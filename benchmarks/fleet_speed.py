@@ -37,20 +37,31 @@ class Cost:
 
 
 def measure(new_site: Callable[[], Site], options: Namespace) -> None:
-    with new_site() as site:
-        ours = _fleet(site, options)
-        if site.server:
-            each = sql(site.url, _CONNECTIONS)[0][0] / options.workers
-            told = f"{ours.server_cpu * 1000:.1f} ms of CPU, {ours.commits:.0f} commits"
-            told += f", {ours.wal_bytes / 1000:.0f} kB of WAL; {each:.0f} connections a worker"
-            told += f"; {_row_seconds(site) * 1000:.1f} ms to change the day's spend"
-            row("Postgres: what a job costs it", told, "", "", "", True)
-    for steps in (STEPS, 0):
+    """The contenders take turns, so that all meet the same noise. The middle round is shown."""
+    rounds = []
+    for _ in range(options.rounds):
         with new_site() as site:
-            bare = _bare(site, options, steps)
-        ratio, what = bare.seconds / ours.seconds, f"{site.name}: jobs beside {steps} empty steps"
+            ours = _fleet(site, options)
+            name, burden = site.name, site.server and _burden(site, ours, options.workers)
+        rounds.append((ours, {n: _bare(new_site, options, n) for n in (STEPS, 0)}, burden))
+    for steps in (0, STEPS):
+        ratios = sorted((b[steps].seconds / o.seconds, n) for n, (o, b, _) in enumerate(rounds))
+        ratio, middle = ratios[len(ratios) // 2]
+        ours, bare, burden = rounds[middle]
+        result = f"{ratio:.2f}× ({ratios[0][0]:.2f} to {ratios[-1][0]:.2f})"
         target = ("0.5×", ratio >= 0.5) if steps else ("", True)
-        row(what, str(ours), str(bare), f"{ratio:.2f}×", *target)
+        row(f"{name}: beside {steps} empty steps", str(ours), str(bare[steps]), result, *target)
+    if burden:
+        row("Postgres: what a job costs it", burden, "", "", "", True)
+
+
+def _burden(site: Site, cost: Cost, workers: int) -> str:
+    return (
+        f"{cost.server_cpu * 1000:.1f} ms of CPU, {cost.commits:.0f} commits, "
+        f"{cost.wal_bytes / 1000:.0f} kB of WAL; "
+        f"{sql(site.url, _CONNECTIONS)[0][0] / workers:.0f} connections a worker; "
+        f"{_row_seconds(site) * 1000:.1f} ms to change the day's spend"
+    )
 
 
 def _fleet(site: Site, options: Namespace) -> Cost:
@@ -62,8 +73,7 @@ def _fleet(site: Site, options: Namespace) -> Cost:
     def work(jobs: int) -> None:
         ids = [site.submit("ada", f"Job {number}.") for number in range(jobs)]
         shelf = site.host.log.shelf("fleet-jobs", dict)
-        for id in ids:
-            site.until(lambda id=id: not shelf.get(id))
+        site.until(lambda: not (shelf.get(ids[-1]) or shelf.all()))
 
     cost = _timed(site, work, options.jobs)
     assert len(site.host.log.newest(None, 10**9, status="ok", receipts=False)) > options.jobs
@@ -78,7 +88,12 @@ def _row_seconds(site: Site) -> float:
     return (time.monotonic() - began) / 200
 
 
-def _bare(site: Site, options: Namespace, steps: int) -> Cost:
+def _bare(new_site: Callable[[], Site], options: Namespace, steps: int) -> Cost:
+    with new_site() as site:
+        return _workflows(site, options, steps)
+
+
+def _workflows(site: Site, options: Namespace, steps: int) -> Cost:
     site.home.mkdir()
     site.start(options.workers, WORKER, "bare", str(steps))
     site.until(lambda: site.log.count("has joined") == options.workers)
