@@ -122,6 +122,7 @@ def test_work_outlasts_postgres_and_a_worker_drains(hermes, postgres, workers): 
     write = ("workspace_write", {"path": "a.txt", "content": "A"})
     model = hermes.model.reply(calls=[write], delay=2).reply("Written.", delay=3)
     workers.start(without=["writer"])
+    workers.joined()  # so it is the steward, and the first to be offered the job
     able = workers.start()
     workers.joined()
     job = workers.submit("writer")

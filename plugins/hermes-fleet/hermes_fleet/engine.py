@@ -89,6 +89,7 @@ class Engine:
         self._database = database
         self._freed, self._begun = Event(), Event()
         self._is_closing = False
+        self._holds_back_until = 0.0
         logger = logging.getLogger("dbos")
         logger.handlers, logger.propagate = [_Relay(warn)], False
         self._dbos = DBOS(
@@ -183,8 +184,13 @@ class Engine:
         )
 
     def wake(self) -> None:
-        for name in (_QUEUE, _URGENT):
-            DBOS.wake_queue(name)
+        DBOS.wake_queue(_URGENT)
+        if time.monotonic() > self._holds_back_until:
+            DBOS.wake_queue(_QUEUE)
+
+    def hold_back(self) -> None:
+        """Let the others look first for a while, or one worker would decline a job for ever."""
+        self._holds_back_until = time.monotonic() + 2 * _POLL_SECONDS
 
     def _refill(self) -> None:
         """Look for the next job as soon as one ends.

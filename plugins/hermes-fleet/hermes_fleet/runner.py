@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from hermes_host import Host
 
 MAX_DEATHS = 8
-_OFFER_SECONDS = 1  # before a job that one worker declined is offered again
 
 
 @dataclass
@@ -35,6 +34,7 @@ class Runner:
     is_open: bool = True  # not while the fleet is paused, or this worker drains
     running: dict[str, Event] = field(default_factory=dict)  # each event interrupts its job
     has_news: bool = False
+    on_decline: Callable[[], object] = lambda: None
 
     def attempt(self, job_id: str, ticket: str) -> None:
         job = self.records.jobs.get(job_id)
@@ -145,7 +145,8 @@ class Runner:
         if declined >= self.crew.takers:
             return self._failed(job, reason)
         why = f"a worker cannot run it, and others are asked: {reason}"
-        return self._later(job, why, _OFFER_SECONDS, declined_by=tuple(sorted(declined)))
+        self.on_decline()
+        return job.moved("queued", why, declined_by=tuple(sorted(declined)))
 
     def _failed(self, job: Job, reason: str) -> Job:
         waits, count = self.settings.retry_seconds, job.failures + 1

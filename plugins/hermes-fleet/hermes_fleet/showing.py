@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hermes_hookspecs.support.text import excerpt
-from hermes_host.terminal import Console, say, wording
+from hermes_host.terminal import Console, say
 
 from .caps import Amount
 from .fleet import Outlook
@@ -38,7 +38,7 @@ def show_outlook(console: Console, outlook: Outlook) -> None:
     caps, paused = outlook.caps, ", and the fleet is paused" * outlook.paused
     lines = {
         "Database": outlook.database,
-        "Queued": wording.counted(outlook.queued, "job") + paused,
+        "Queued": f"{outlook.queued:,}{paused}",
         "Automations": _names(outlook.automations),
         "Triggers": _names(outlook.triggers),
         "Daily cap": _amount(caps.fleet),

@@ -58,6 +58,7 @@ class Worker:
             ticks = Ticks(host, self._records, self._warn)
             engine = Engine(database, crew.me, self._attempt, ticks.rang.set, self._warn)
             steward = Steward(host, self._records, crew, engine, settings, ticks, self._tell)
+            self._runner.on_decline = engine.hold_back
             try:
                 self._launch(engine)
                 self._repeat(steward.serve, ROUND_SECONDS, stop)
