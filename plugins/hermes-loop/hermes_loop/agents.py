@@ -117,11 +117,15 @@ class Agent:
         if (program := self.program) and os.path.isabs(program):
             real = Path(program).resolve()
             paths += [Path(program), *map(Path, _PACKAGE.findall(str(real))[:1])]
-            if (venv := real.parent.parent).joinpath("pyvenv.cfg").exists():
-                paths += [venv / name for name in ("bin", "lib", "pyvenv.cfg")]
-        return paths
+            for prefix in (Path(program).parent.parent, real.parent.parent):
+                is_python = (prefix / "pyvenv.cfg").exists() or any(prefix.glob("lib/*/os.py"))
+                if is_python and str(prefix) not in ("/", "/usr", "/usr/local"):
+                    paths += [prefix / name for name in ("bin", "lib", "pyvenv.cfg")]
+        return [path for path in paths if path.exists()]
 
     def _named_files(self) -> list[Path]:
-        named = (os.path.normpath(os.path.expanduser(word)) for word in self._words)
+        pairs = zip(["", *self._words], self._words, strict=False)
+        read = (word for before, word in pairs if not before.endswith((">", "tee")))
+        named = (os.path.normpath(os.path.expanduser(word)) for word in read)
         files = (Path(each) for each in named if each[:1] == "/" and not each.startswith(_SYSTEM))
         return [p for p in files if os.path.isfile(p) and not any(map(is_secret_name, p.parts))]

@@ -16,7 +16,10 @@ from .telling import standing_objections
 
 MAX_OBJECTIONS = 10
 DIFF_BYTES = 200_000
-_CANNOT_RUN = (126, 127)  # as the shell says it
+# The command's own shell says so. The same exit code from the work itself shows a fault.
+_CANNOT_RUN = re.compile(
+    r"(?m)^/bin/bash: (-c: line \d+: |line \d+: \S+: (command not found|No such file))"
+)
 
 
 class Objection(msgspec.Struct):
@@ -46,6 +49,13 @@ def review(job: Job, gate: Gate, attempt: Attempt) -> Stage:
     return (
         "refuted" if "refuted" in stages else "unreviewed" if "unreviewed" in stages else "passed"
     )
+
+
+def heed_waiver(job: Job) -> None:
+    """Only a person can tell a command that could never pass from a fault that is hard to mend."""
+    if job.desk.changes.get("waive") and (standing := standing_objections(job.desk.run)):
+        commands = "\n".join(f"$ {each.arguments['command']}" for each in standing)
+        job.desk.note("waiver", {}, f"A person waived these objections:\n{commands}")
 
 
 def _hear(job: Job, attempt: Attempt, checker: str, prompt: str) -> Stage:
@@ -86,7 +96,8 @@ def _holds(job: Job, attempt: Attempt, checker: str, objection: Objection, *, is
     text, holds = f"{checker}: {claim}", False
     if command:
         ran = job.run_on_commit("reproduce", arguments, command)
-        holds = bool(ran.exit_code) and not (is_new and ran.exit_code in _CANNOT_RUN)
+        never_ran = ran.exit_code in (2, 127) and _CANNOT_RUN.search(ran.result)
+        holds = bool(ran.exit_code) and not (is_new and never_ran)
         text += (
             f"\n$ {command}\n{tail(ran.result, 2000)}".rstrip() + f"\n[exit code {ran.exit_code}]"
         )

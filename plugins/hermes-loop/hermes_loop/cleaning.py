@@ -98,7 +98,7 @@ def _clean_branch(site: Site, force: bool, result: Cleaned) -> None:
 
 
 def _has_edits(site: Site) -> bool:
-    if not site.is_whole:
+    if not site.has_files:
         return False
     site.recall_prepared()
     site.worktree.listing = committed = site.git.listing(tip) if (tip := site.tip) else {}

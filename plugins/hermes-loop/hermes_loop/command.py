@@ -32,6 +32,18 @@ def _limits(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
+class _SeveralValues(click.Command):
+    """Reads `--path a b` as `--path a --path b`, if the prompt file cannot be among them."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        many = {each.opts[0] for each in self.params if each.multiple}
+        spread: list[str] = []
+        for word in args:
+            is_more = len(spread) > 2 and spread[-2] in many and not word.startswith("-")
+            spread += [spread[-2], word] if is_more and not args[0].startswith("--") else [word]
+        return super().parse_args(ctx, spread)
+
+
 @click.group()
 def loop() -> None:
     """Repeat a worker under guardrails until a check passes.
@@ -42,7 +54,7 @@ def loop() -> None:
     """
 
 
-@loop.command()
+@loop.command(cls=_SeveralValues)
 @click.argument("prompt", metavar="PROMPT.md")
 @click.option("--online", is_flag=True, help="Run it. Without this, nothing is spent or made.")
 @click.option("--worker", metavar="EMPLOYEE", help="Who works.")
@@ -66,7 +78,7 @@ def loop() -> None:
 def run(host: Host, console: Console, prompt: str, online: bool, **options: Any) -> int:
     """Preview a loop in this git repository, or run it with --online.
 
-    It works on a branch and in a worktree of its own. Repeat an option for several globs, hosts,
+    It works on a branch and in a worktree of its own. An option may have several globs, hosts,
     names or checkers. Most can also be keys in the prompt file's front matter. With - for the
     file, a plain prompt is read from standard input.
 
@@ -143,8 +155,9 @@ def stop(host: Host, console: Console, run_id: str) -> None:
 @loop.command()
 @_run_argument
 @_limits
+@click.option("--waive", is_flag=True, help="Drop the checkers' objections so far.")
 @reports
-def resume(host: Host, console: Console, run_id: str, **limits: Any) -> int:
+def resume(host: Host, console: Console, run_id: str, waive: bool, **limits: Any) -> int:
     """Let a stopped, killed, blocked or failed loop go on, online as it began.
 
     A limit that is given replaces the loop's own, and counts from its start.
@@ -157,7 +170,7 @@ def resume(host: Host, console: Console, run_id: str, **limits: Any) -> int:
     from .options import checked
     from .showing import follow
 
-    changes, found = checked(limits), loop_named(host, run_id)
+    changes, found = checked(limits) | ({"waive": True} if waive else {}), loop_named(host, run_id)
     if not (ceiling := found.terms.ceiling):
         raise InvalidInput(f"loop {found.id} has no limits on record")
     seconds = changes.pop("max_minutes", ceiling.seconds / 60) * 60

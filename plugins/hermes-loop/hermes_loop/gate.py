@@ -66,7 +66,7 @@ class Gate:
             concerns = dict.fromkeys(gone, "part of a mass deletion") | concerns
         if not concerns:
             return Judgement(commit, tree, diff)
-        shown, unseen = self._question(start, tree, changes, concerns)
+        shown, unseen = self.question(start, tree, changes, concerns)
         return Judgement(commit, tree, diff, unseen, concerns, shown)
 
     def store(self, start: str, changes: Changes, left: Left) -> tuple[str, dict[str, str]]:
@@ -110,7 +110,7 @@ class Gate:
 
         return {path for path, text in suspects.items() if finds_key(added(text))}
 
-    def _question(
+    def question(
         self, start: str, tree: str, changes: Changes, concerns: dict[str, str]
     ) -> tuple[str, list[str]]:
         """Return all that a person must see, and why they could not, if so."""

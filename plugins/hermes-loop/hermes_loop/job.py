@@ -4,9 +4,10 @@ from pathlib import Path
 
 import msgspec
 
-from hermes_hookspecs import Desk, HermesError, Receipt
+from hermes_hookspecs import Decision, Desk, HermesError, Receipt
 from hermes_host import Host
 
+from .git import Changes
 from .options import checked
 from .places import Places
 from .record import Attempt, receipts_of, state_of
@@ -26,11 +27,10 @@ class Job:
         self.id = desk.run.id
         self.task = desk.run.goal
         self.state = state = state_of(desk.run)
-        if fixed := desk.changes.keys() - _CHANGEABLE:
+        changes = {name: value for name, value in desk.changes.items() if name != "waive"}
+        if fixed := changes.keys() - _CHANGEABLE:
             raise HermesError(f"a loop cannot change its {min(fixed)} once it has begun")
-        self.options = state.options = msgspec.structs.replace(
-            state.options, **checked(desk.changes)
-        )
+        self.options = state.options = msgspec.structs.replace(state.options, **checked(changes))
         self.site = Site(Path(desk.run.workspace), self.id, state.branch(self.id))
         self.places = Places(self.site, self.options)
 
@@ -42,6 +42,10 @@ class Job:
 
     def note(self, name: str, attempt: Attempt, text: str, *, ok: bool = True) -> None:
         self.desk.note(name, {"attempt": attempt.number}, text, ok=ok)
+
+    def decision_on(self, state: str | None) -> Decision | None:
+        decision = self.desk.decision
+        return decision if decision and decision.pending.state == state else None
 
     def heed_limits(self) -> None:
         """Call it before anything that may cost money."""
@@ -55,9 +59,11 @@ class Job:
             raise HermesError(receipt.result)
         return receipt
 
-    def run_on_commit(self, name: str, arguments: dict[str, object], line: str) -> Receipt:
+    def run_on_commit(
+        self, name: str, arguments: dict[str, object], line: str, but: Changes | None = None
+    ) -> Receipt:
         """Run a command on exactly what is committed."""
-        self.site.fresh_copy()
+        self.site.fresh_copy(but)
         arguments, place = {**arguments, "command": line}, self.places.for_check()
         if name == "verify":
             return self.finished(self.desk.verify(arguments, line, place))

@@ -11,6 +11,7 @@ from .job import Halted, Job
 from .opening import open_site
 from .pull_request import deliver
 from .quoting import title_of
+from .recheck import recheck
 from .record import UNDER_WAY, Attempt, Stage
 from .site import BLOCKED
 from .telling import PASSED_AT_START, blocked_page
@@ -19,7 +20,8 @@ _MAX_VIOLATIONS = 50  # that are told, of one attempt
 # No attempt could supply these. A missing script or function may be the very task.
 _NOT_INSTALLED = re.compile(
     r"\A/bin/bash: line \d+: "
-    r"(?:([\w.-]+): command not found|((?:\./)?(?:\.venv|node_modules)/\S+):)"
+    r"(?:([\w.-]+): command not found|((?:(?:\./)?(?:\.venv|node_modules))?/\S+):)"
+    r"|\A\S*python[\d.]*: No module named (pytest|tox|nox|mypy|ruff|coverage)\b"
 )
 
 
@@ -35,6 +37,7 @@ class Loop:
             workers.check_ready(self._job)
             self._gate = open_site(self._job)
             self._check_base()
+            checkers.heed_waiver(self._job)
             while not (ending := self._step()):
                 self._job.keep()
             self._job.keep()
@@ -49,9 +52,9 @@ class Loop:
     def _check_base(self) -> None:
         if (verify := self._job.options.verify) and self._state.passed_at_start is None:
             receipt = self._job.run_on_commit("baseline", {}, verify)
-            if receipt.exit_code == 127 and (missing := _NOT_INSTALLED.search(receipt.result)):
+            if receipt.exit_code and (missing := _NOT_INSTALLED.search(receipt.result)):
                 fix = "install it with --setup, or activate the environment that has it"
-                raise HermesError(f"the check cannot find {missing[1] or missing[2]}; {fix}")
+                raise HermesError(f"the check cannot find {''.join(missing.groups(''))}; {fix}")
             self._state.passed_at_start = receipt.exit_code == 0
             if self._state.passed_at_start:
                 self._desk.warn(PASSED_AT_START)
@@ -74,7 +77,9 @@ class Loop:
             case "waiting":
                 self._hear_decision(last)
             case _:
-                last.stage = self._check(last)
+                if isinstance(outcome := self._check(last), Ending):
+                    return outcome
+                last.stage = outcome
         return None
 
     def _ending(self, last: Attempt | None) -> Ending | None:
@@ -144,8 +149,7 @@ class Loop:
         return None
 
     def _hear_decision(self, attempt: Attempt) -> None:
-        decision = self._desk.decision
-        if not decision or decision.pending.state != attempt.commit:  # it was stopped: ask again
+        if not (decision := self._job.decision_on(attempt.commit)):  # it was stopped: ask again
             attempt.commit, attempt.stage = None, "judging"
         elif decision.approved:
             self._job.note("approval", attempt, f"A person approved {attempt.commit}.")
@@ -160,7 +164,7 @@ class Loop:
         self._site.git("update-ref", "-d", f"{self._site.refs}waiting")
         attempt.commit, attempt.stage = None, stage
 
-    def _check(self, attempt: Attempt) -> Stage:
+    def _check(self, attempt: Attempt) -> Stage | Ending:
         job, site = self._job, self._site
         assert attempt.commit
         if site.head != attempt.commit:
@@ -173,14 +177,18 @@ class Loop:
         receipt = job.run_on_commit("verify", {"attempt": attempt.number}, verify)
         if not is_whole:
             return "incomplete"
-        return "failed" if receipt.exit_code else checkers.review(job, self._gate, attempt)
+        stands = not receipt.exit_code and recheck(job, self._gate, attempt, verify)
+        if isinstance(stands, Ending):
+            return stands
+        return checkers.review(job, self._gate, attempt) if stands else "failed"
 
     def _is_unjudged(self, attempt: Attempt) -> bool:
         """The branch may hold a person's commit, or one that deserves another hearing."""
         head, state = self._site.head, self._state
         if attempt.is_split and self._job.receipts(attempt, "unmerged"):
             return True
-        heard = [each for each in state.attempts[state.forgiven :] if each.stage != "unreviewed"]
+        again = ("unreviewed", "refuted") if self._desk.changes.get("waive") else ("unreviewed",)
+        heard = [each for each in state.attempts[state.forgiven :] if each.stage not in again]
         is_new = head != state.base and all(each.commit != head for each in heard)
         return is_new and bool(self._job.options.verify)
 

@@ -31,12 +31,14 @@ DEPLOYMENT = _named(
     | deploy(ment)?([._-][^/]*)?\.(sh|ya?ml)
     """
 )
-TESTS = _named(
+_TESTS = _named(
     r"""
       tests? | specs? | __tests__ | __snapshots__ | __mocks__ | testdata | e2e
     | test[_-][^/]*\.\w+ | tests?\.\w+ | [^/]*[._-](test|spec)s?\.\w+ | [^/]*\.(snap|bats|feature)
+    | test[^/]*\.(py|txt)
     """
 )
+_JAVA_TEST = re.compile(r"[a-z\d](Tests?|IT|Spec)\.\w+\Z")
 NEEDS_APPROVAL = {
     "a migration": _named(r"migrations? | migrate | alembic | alembic\.ini | schema\.(rb|prisma)"),
     "a dependency manifest": _named(
@@ -60,9 +62,14 @@ NEEDS_APPROVAL = {
         | (spec|rails|test)_helper\.\w+ | phpunit\.xml[^/]* | \.cargo | \.mvn | nextest\.toml
         | (gnu)?makefile | \.?justfile | rakefile | taskfile\.ya?ml | cmakelists\.txt
         | \.?(mypy\.ini|ruff\.toml|flake8) | eslint\.config\.\w+ | \.eslintrc[^/]* | tsconfig\.json
+        | rust-toolchain(\.toml)? | gradle(-wrapper)?\.properties | gradle-wrapper\.jar | \.bundle
         """
     ),
     "a setting that makes your tools run code": _named(
         r"\.gitattributes | \.mcp\.json | \.(claude|vscode)/(settings[^/]*|tasks)\.json | \.codex"
     ),
 }
+
+
+def is_test(path: str) -> bool:
+    return bool(_TESTS.search(folded(path)) or _JAVA_TEST.search(path))

@@ -11,6 +11,7 @@ from .quoting import tail
 from .record import UNDER_WAY
 from .rules import Rules
 from .site import BLOCKED
+from .telling import SETUP_OFFLINE
 
 _ON_THE_BRANCH = ("checking", "passed", "kept", "failed", "refuted", "unreviewed", "incomplete")
 
@@ -68,9 +69,9 @@ def _prepare(job: Job) -> None:
         arguments, place = {"for": name, "command": setup}, job.places.for_setup(folder.root)
         receipt = job.finished(job.desk.command("setup", arguments, setup, place))
         if receipt.exit_code:
-            raise HermesError(
-                f"--setup exited with {receipt.exit_code}:\n{tail(receipt.result, 2000)}"
-            )
+            how = "" if job.options.is_setup_online else f" ({SETUP_OFFLINE})"
+            said = tail(receipt.result, 2000)
+            raise HermesError(f"--setup exited with {receipt.exit_code}{how}:\n{said}")
         made.append(folder.set_to(base, tidy=False))
     return site.keep_prepared(*made)
 

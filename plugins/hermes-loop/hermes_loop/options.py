@@ -12,6 +12,8 @@ from hermes_hookspecs import InvalidInput
 from hermes_hookspecs.support.keys import variable_name
 from hermes_hookspecs.support.patterns import plain_pattern
 
+from .agents import Agent
+
 MAX_USD = 1_000_000
 MAX_MINUTES = 7 * 24 * 60
 
@@ -27,6 +29,13 @@ _NUMBERS = {
     "max_depth": "1, 2 or 3",
     "parallel": "a whole number from 1 to 16",
 }
+# These name no package, address or code: they install what the base commit itself declares.
+_INSTALL = re.compile(
+    r"(uv sync|(poetry|pdm|pipenv|bundle|p?npm|yarn|bun) install|npm ci|cargo fetch|go mod download"
+    r"|uv venv|python3? -m venv \.?venv"
+    r"|(uv |\.?venv/bin/(python -m )?)pip install (-r \w[\w/-]*\.txt|(-e )?\.))"
+    r"( (-q|--(quiet|frozen|locked|dev|all-extras|all-groups|frozen-lockfile|ignore-scripts)))*"
+)
 _SWITCH = {"yes": True, "on": True, "no": False, "off": False}
 
 
@@ -51,6 +60,22 @@ class Options(msgspec.Struct, frozen=True):
     max_usd: Annotated[float, Meta(gt=0, le=MAX_USD)] = 5.0
     max_minutes: Annotated[float, Meta(gt=0, le=MAX_MINUTES)] = 60.0
     pull_request: bool = False
+    borrowed: tuple[Text, ...] = ()  # the names of what a prompt file or a model supplied
+
+    @property
+    def agent(self) -> Agent | None:
+        return Agent(self.command) if self.command else None
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        """Those that the worker may reach."""
+        return (*self.allow_host, *(self.agent.hosts if self.agent else ()))
+
+    @property
+    def is_setup_online(self) -> bool:
+        """A stranger's line could send the repository away, or call this machine's services."""
+        is_plain = all(map(_INSTALL.fullmatch, (self.setup or "").split(" && ")))
+        return "setup" not in self.borrowed or (is_plain and not self.pass_env)
 
 
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Options)}

@@ -96,6 +96,7 @@ def _request(job: Job, rules: Rules, part: Part) -> dict[str, Any]:
         "ask": [*options.ask, *(f"**/{each}".replace("{", "?") for each in sorted(rules.scripts))],
         "orchestrator": options.orchestrator if splits else None,
         "max_depth": max(1, options.max_depth - 1),
+        "borrowed": [*options.borrowed, "goal", "path", "verify"],
         "checker": (),
         "pull_request": False,
         "max_usd": MAX_USD,  # the parent's budget is the one that binds

@@ -26,23 +26,22 @@ class Places:
         self._options = options
 
     def for_setup(self, folder: Path) -> Place:
-        return replace(
-            self._place(folder, {}), hosts=(ANY_HOST, *self._options.allow_host), screened=False
-        )
+        hosts = (ANY_HOST, *self._options.allow_host) if self._options.is_setup_online else ()
+        return replace(self._place(folder, {}), hosts=hosts, screened=False)
 
     def for_check(self) -> Place:
         """The copy holds only what is committed, and real projects commit test certificates."""
-        return replace(self.for_reading(), screened=False)
+        return replace(self.for_reading(), readable=self._named_by_check, screened=False)
 
     def for_reading(self) -> Place:
         """The copy, for an employee."""
         return self._prepared(self._site.copy.root)
 
-    def for_work(self, folder: Path, agent: Agent | None, keys: Mapping[str, str]) -> Place:
-        place = self._prepared(folder)
+    def for_work(self, folder: Path, keys: Mapping[str, str]) -> Place:
+        place, agent = self._prepared(folder), self._options.agent
         return replace(
             place,
-            hosts=(*self._options.allow_host, *(agent.hosts if agent else ())),
+            hosts=self._options.hosts,
             environment={**place.environment, **keys},
             readable=agent.readable() if agent else (),
         )
@@ -63,13 +62,23 @@ class Places:
         return Place(folder, environment=variables | passed, hidden=[self._site.git.top])
 
     @cached_property
+    def _named_by_check(self) -> list[Path]:
+        """What the user named, but nothing in their checkout: it would be judged for the work."""
+        verify, top = self._options.verify, self._site.git.top
+        if not verify or "verify" in self._options.borrowed:
+            return []
+        named = Agent(verify).readable()
+        return [path for path in named if top not in (*path.parents, *path.resolve().parents)]
+
+    @cached_property
     def _editable(self) -> list[str]:
         """The checkout's folders that the user's Python imports. The loop's take their place."""
-        return sorted(set(_imported_from(self._site.git.top)))
+        return sorted(set(_imported_from(self._site.git.top, self._named_by_check)))
 
 
-def _imported_from(checkout: Path) -> Iterator[str]:
+def _imported_from(checkout: Path, shown: list[Path]) -> Iterator[str]:
     prefixes = {os.environ.get("VIRTUAL_ENV"), *map(os.path.dirname, os.get_exec_path())}
+    prefixes |= {str(path.parent) for path in shown}
     named = re.compile(rf"""{re.escape(str(checkout))}(/[^'"\n]*)?(?=['"\n]|\Z)""")
     for prefix in filter(None, prefixes):
         for packages in Path(prefix).glob("lib/python3*/site-packages"):

@@ -12,7 +12,6 @@ import msgspec
 from hermes_hookspecs import ANY_HOST, Brief, Ceiling, HermesError, InvalidInput, Place
 from hermes_host import Host
 
-from .agents import Agent
 from .git import Git, GitFailed
 from .options import Options, checked, flag
 from .prompt_file import MAX_BYTES, read_prompt
@@ -51,11 +50,14 @@ def plan(host: Host, request: Mapping[str, Any]) -> Brief:
         raise InvalidInput(
             f"{git.top} has no commit" + (f" '{options.base}'" if options.base else " yet")
         )
-    state = State(options, base, _slug(host.redact(task)))
+    # A model's words can be forgotten, and a branch's name cannot.
+    state = State(options, base, "part" if "goal" in options.borrowed else _slug(host.redact(task)))
     if options.pull_request:
         branch = options.base or git.ask("symbolic-ref", "--quiet", "--short", "HEAD")
         state.remote, state.target = destination(host, git, branch)
     warnings = [*_about_worker(host, git, state), *_about_repository(git, state, guarded)]
+    if folder.resolve() != git.top:
+        warnings.append(f"its commands and patterns start at the top of the repository, {git.top}")
     employee = host.employees.get(options.worker).id if options.worker else "loop"
     ceiling = Ceiling(options.max_usd, TOKENS, options.max_minutes * 60)
     return Brief(task, employee, str(git.top), ceiling, msgspec.to_builtins(state), None, warnings)
@@ -110,12 +112,10 @@ def _slug(task: str) -> str:
 
 def _about_worker(host: Host, git: Git, state: State) -> Iterator[str]:
     """A fleet plans on one machine and works on another, so what is missing here is no error."""
-    options = state.options
-    agent = Agent(options.command) if options.command else None
-    hosts = (*options.allow_host, *(agent.hosts if agent else ()))
+    options, agent = state.options, state.options.agent
     try:
-        state.sandbox = host.jobs.sandbox(Place(folder_of(""), hosts))
-        if options.setup:
+        state.sandbox = host.jobs.sandbox(Place(folder_of(""), options.hosts))
+        if options.setup and options.is_setup_online:
             host.jobs.sandbox(Place(folder_of(""), [ANY_HOST]))
     except HermesError as error:
         yield f"it cannot run here: {error}"
@@ -139,12 +139,12 @@ def _about_repository(git: Git, state: State, guarded: list[Path]) -> Iterator[s
     options = state.options
     if state.remote and not git.ask("branch", "-r", "--contains", state.base, f"{state.remote}/*"):
         yield f"the base may not be on {state.remote} yet; then your own commits are pushed too"
-    if options.base:
+    if "goal" in options.borrowed:  # its parent has said all this
         return
-    changed = git("status", "--porcelain", "-z", "--no-renames").split("\0")[:-1]
-    if any(git.top / row[3:] not in guarded for row in changed):
+    changed = "" if options.base else git("status", "--porcelain", "-z", "--no-renames")
+    if any(git.top / row[3:] not in guarded for row in changed.split("\0")[:-1]):
         yield "your uncommitted changes are no part of the loop, which begins at the last commit"
-    for name in ("protect", "ask"):
+    for name in ("path", "protect", "ask"):
         for pattern in getattr(options, name):
             is_there = os.path.lexists(git.top / pattern.removesuffix("/**"))
             if not is_there and not any(

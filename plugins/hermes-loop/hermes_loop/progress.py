@@ -29,10 +29,12 @@ _DOING = {
     "split": "splitting the task",
     "work": "working",
     "verify": "checking",
+    "recheck": "checking again",
     "review": "a checker is at work",
     "reproduce": "trying an objection",
     "reflect": "reflecting",
 }
+_WHEN = {"baseline": "at the start, ", "recheck": "without its own tests and ignore files, "}
 _TOLD = ("violations", "unmerged", "verdict", "objection", "reflection", "approval", "push")
 
 
@@ -124,8 +126,8 @@ def _finding(receipt: Receipt) -> str | None:
     match receipt.tool:
         case "setup" if code == 0:
             return f"set up the {receipt.arguments['for']}{took}"
-        case "baseline" | "verify" if code is not None:
-            when = "at the start, " * (receipt.tool == "baseline")
+        case "baseline" | "verify" | "recheck" if code is not None:
+            when = _WHEN.get(receipt.tool, "")
             said = f": {last_line}" * bool(last_line)
             return f"{when}the check {'fails' if code else 'passes'}{took}{said}"
         case "work" if code or (code is None and receipt.status != "ok"):

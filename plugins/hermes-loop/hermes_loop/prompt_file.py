@@ -70,7 +70,5 @@ def _joined(own: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
             raise InvalidInput("a prompt file may name an employee only by its id")
     if "command" in used and Agent(used["command"]).needs_trust:
         raise InvalidInput("its command would get your key or files; pass --command yourself")
-    if "setup" in used and "pass_env" in given:
-        raise InvalidInput("its setup would get --pass-env and the network; pass --setup yourself")
     guards = {name: (*own.get(name, ()), *given.get(name, ())) for name in ("protect", "ask")}
-    return used | given | guards
+    return used | given | guards | {"borrowed": (*used, *given.get("borrowed", ()))}

@@ -82,6 +82,7 @@ def _history(job: Job, attempt: Attempt) -> Iterator[str]:
 
 def _feedback(job: Job, attempt: Attempt) -> Iterator[str]:
     yield f"## Attempt {attempt.number}: {OUTCOMES[attempt.stage]}"
-    for each in job.receipts(attempt, "violations", "unmerged", "verify", "objection", "verdict"):
+    names = ("violations", "unmerged", "verify", "recheck", "objection", "verdict")
+    for each in job.receipts(attempt, *names):
         if each.status != "ok":
             yield fenced(tail(each.result, _FEEDBACK_LENGTH))

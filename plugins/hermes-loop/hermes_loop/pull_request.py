@@ -130,6 +130,7 @@ def _body(job: Job, attempt: Attempt) -> str:
     findings = [
         each.result.partition("\n")[0] for each in job.receipts(attempt, "verdict", "objection")
     ]
+    findings += [each.result for each in job.desk.run.receipts if each.tool == "waiver"]
     approved = [each.commit for each in job.state.attempts if each.is_approved]
     sections = [
         f"Made by the Hermes loop `{job.id}`, at attempt {attempt.number}.",
@@ -137,6 +138,8 @@ def _body(job: Job, attempt: Attempt) -> str:
         fenced(f"$ {job.options.verify}\n{tail(check.result, 6000)}"),
         *[f"Note: {PASSED_AT_START}."] * bool(job.state.passed_at_start),
         *[f"A person approved guarded files in {each}." for each in approved],
+        *["A person let the check rely on new tests or ignore files."]
+        * bool(job.state.vouched_for),
         *["## Checkers", fenced("\n".join(excerpt(each, 500) for each in findings))]
         * bool(findings),
         "## Task",

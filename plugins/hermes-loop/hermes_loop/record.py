@@ -58,6 +58,7 @@ class State(msgspec.Struct):
     passed_at_start: bool | None = None
     attempts: list[Attempt] = []
     forgiven: int = 0  # attempts made before it was last blocked
+    vouched_for: str | None = None  # a commit whose new tests a person let the check rely on
     pull_request: str | None = None
 
     def branch(self, run_id: str) -> str:

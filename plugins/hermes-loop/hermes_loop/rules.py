@@ -18,7 +18,7 @@ from .scripts import scripts_named
 MASS_DELETION = 10  # files
 
 _MAX_LINKS = 40  # in a row, as in Linux
-_JAVA_TEST = re.compile(r"[a-z\d](Tests?|IT|Spec)\.\w+\Z")
+_RUNNER_MODULE = re.compile(r"pytest\w*|py|pygments|packaging|exceptiongroup|tomli|xdist|coverage")
 
 
 class Rules:
@@ -55,7 +55,7 @@ class Rules:
         for path, entry in changes.items():
             # Every test beside it would run this first.
             is_package = entry and entry[1] != empty and path.endswith("/__init__.py")
-            if is_package and path not in self._base and names.TESTS.search(names.folded(path)):
+            if is_package and path not in self._base and names.is_test(path):
                 reasons[path] = reasons[path] or "test-runner configuration"
         return {path: reason for path, reason in reasons.items() if reason}
 
@@ -85,7 +85,7 @@ class Rules:
             (k for k, named in names.NEEDS_APPROVAL.items() if named.search(plain)), ""
         ):
             return kind
-        if path in self._base and (names.TESTS.search(plain) or _JAVA_TEST.search(path)):
+        if path in self._base and names.is_test(path):
             return "an existing test"
         if any(f"/{plain}".endswith(f"/{names.folded(each)}") for each in self.scripts):
             return "a script that the check names"
@@ -98,9 +98,9 @@ class Rules:
         module = re.fullmatch(r"(.*?)(\.py|/__init__\.py|(\.[\w-]+)?\.so)", path)
         if not module:
             return False
-        is_test = f"{module[1]}.py" in self._base and names.TESTS.search(f"{module[1]}.py")
+        is_test = f"{module[1]}.py" in self._base and names.is_test(f"{module[1]}.py")
         name = module[1].removeprefix("src/")
-        return bool(is_test) or name in sys.stdlib_module_names or name in ("pytest", "py")
+        return is_test or name in sys.stdlib_module_names or bool(_RUNNER_MODULE.fullmatch(name))
 
     def _with_aliases(
         self, changes: Changes, old: Listing, new: Listing

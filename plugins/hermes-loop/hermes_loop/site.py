@@ -14,10 +14,11 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
+from hermes_hookspecs import HermesError
 from hermes_hookspecs.support.files import write_atomically
 
 from .checkout import PREPARED, Checkout, remove
-from .git import FOLDER, Git, Index, Listing
+from .git import FOLDER, Changes, Git, Index, Listing, applied
 from .worktree import Worktree
 
 BLOCKED = "BLOCKED.md"
@@ -51,8 +52,10 @@ class Site:
         if not (tip := self.tip):
             self.git("update-ref", f"refs/heads/{self.branch}", tip := commit, "")
         self.head, root = tip, self.worktree.root
+        self._refuse_if_in_use()
         remove([self.copy.root, self.index.path, f"{self.index.path}.lock"])
-        if not (is_whole := self.is_whole):
+        is_whole = self.has_files and (root / ".git").is_file() and bool(self._registration())
+        if not is_whole:
             self.close()
             self.folder.mkdir(mode=0o700, parents=True)
             with self._alone():
@@ -64,10 +67,9 @@ class Site:
         return is_whole
 
     @property
-    def is_whole(self) -> bool:
-        """Whether the worktree was ever finished, and still belongs to this repository."""
-        is_there = self._made.exists() and (self.worktree.root / ".git").is_file()
-        return is_there and self._registration() is not None
+    def has_files(self) -> bool:
+        """Whether the worktree was ever finished, and is still there."""
+        return self._made.exists() and self.worktree.root.is_dir()
 
     def close(self) -> None:
         """Remove all but the commits."""
@@ -81,9 +83,10 @@ class Site:
         self.head = commit
         self._stage(commit)
 
-    def fresh_copy(self) -> list[str]:
+    def fresh_copy(self, but: Changes | None = None) -> list[str]:
         """Make the copy hold the branch and what --setup made. Return what else it held."""
         wanted = self.prepared | self.git.listing(self.head)
+        wanted = applied(wanted, but) if but else wanted
         tidying, self._tidying = self._tidying, None
         if not tidying:
             return self.copy.set_to(wanted)
@@ -112,6 +115,16 @@ class Site:
         if self._made.exists():
             self.worktree.made_by_setup = set(json.loads(self._made.read_bytes()))
             self.prepared = dict(_walk(self.folder / "prepared", ""))
+
+    def _refuse_if_in_use(self) -> None:
+        """Moving the branch would put a checkout of it out of step with its files."""
+        with self._alone():
+            listed = self.git("worktree", "list", "--porcelain")
+        for lines in map(str.splitlines, listed.split("\n\n")):
+            folder = Path(lines[0].removeprefix("worktree "))
+            is_others = self.folder.name not in folder.parts and folder.exists()
+            if is_others and f"branch refs/heads/{self.branch}" in lines:
+                raise HermesError(f"{folder} is on the loop's branch; switch it to another first")
 
     def _stage(self, commit: str) -> None:
         """Give the worktree an index, so that `git status` and `git diff` work in it."""

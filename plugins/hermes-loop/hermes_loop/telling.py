@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from hermes_hookspecs import Description, Receipt, Run, RunStatus, Section, Step
 
-from .agents import Agent
 from .options import Options
 from .quoting import fenced, files_in, tail, title_of
 from .record import UNDER_WAY, Attempt, State, receipts_of, state_of
 
 NOT_PRICED = "the worker's cost cannot be known, so only attempts and minutes are capped"
 PASSED_AT_START = "the check already passed at the start, so it cannot show that the task is done"
+SETUP_OFFLINE = "without network, as the prompt file chose it; to allow that, type --setup"
 OUTCOMES = {
     "working": "at work",
     "judging": "being judged",
@@ -39,6 +39,8 @@ _SECTIONS = {
     "violations": "Violations",
     "approval": "Approval",
     "verify": "Check",
+    "recheck": "Check without the loop's tests and ignore files",
+    "waiver": "Waiver",
     "verdict": "Verdict",
     "objection": "Objection",
     "reflection": "Reflection",
@@ -52,9 +54,8 @@ def describe(run: Run) -> Description:
 
 
 def facts(run: Run, state: State) -> dict[str, str]:
-    options = state.options
-    agent = Agent(options.command) if options.command else None
-    hosts = [*options.allow_host, *(agent.hosts if agent else ())]
+    options, agent = state.options, state.options.agent
+    network = "with network" if options.is_setup_online else SETUP_OFFLINE
     passed = [*filter(None, [state.credential]), *options.pass_env]
     split = f"{options.parallel} parts at once, nested at most {options.max_depth} deep"
     into = f"{state.remote}, into {state.target or 'its main branch'}"
@@ -63,7 +64,7 @@ def facts(run: Run, state: State) -> dict[str, str]:
         "base": state.base[:12],
         "worktree": state.worktree,
         "worker": agent.line if agent else options.worker,
-        "setup": options.setup and f"{options.setup} (with network)",
+        "setup": options.setup and f"{options.setup} ({network})",
         "check": options.verify or "none, so it can never be done",
         "at the start": {True: "the check passed", False: "the check failed", None: None}[
             state.passed_at_start
@@ -74,7 +75,7 @@ def facts(run: Run, state: State) -> dict[str, str]:
         **rules_in_force(options),
         "limits": _limits(run, state),
         "sandbox": state.sandbox or "none works here",
-        "network": ", ".join(hosts) or "none",
+        "network": ", ".join(options.hosts) or "none",
         "passed in": ", ".join(passed) or "no key, login or variable",
         "pull request": state.pull_request or (state.remote and f"once it is done, on {into}"),
     }
@@ -96,8 +97,10 @@ def rules_in_force(options: Options) -> dict[str, str]:
 
 
 def standing_objections(run: Run) -> list[Receipt]:
-    """Return those that ever reproduced. Each must pass from then on."""
-    held = (each for each in run.receipts if each.tool == "objection" and each.status != "ok")
+    """Return those that ever reproduced. Each must pass from then on, unless it is waived."""
+    waived = max((each.number for each in run.receipts if each.tool == "waiver"), default=0)
+    since = (each for each in run.receipts if each.number > waived)
+    held = (each for each in since if each.tool == "objection" and each.status != "ok")
     by_command = {each.arguments["command"]: each for each in held if not each.unfinished}
     return [each for command, each in by_command.items() if "[forgotten]" not in command]
 
@@ -122,6 +125,8 @@ def blocked_page(run: Run, state: State, reason: str) -> str:
         f"- Keep what there is, with `git merge {branch}`, or drop it all, with "
         f"`hermes loop clean --force {run.id}`",
     ]
+    if standing_objections(run):
+        ways.append(f"- If a checker's command is wrong: `hermes loop resume {run.id} --waive`")
     return "\n\n".join([*lines, "## How to go on", "\n".join(ways)]) + "\n"
 
 
@@ -152,7 +157,7 @@ def _step(run: Run, state: State, attempt: Attempt) -> Step:
     status = _STATUSES.get(attempt.stage, "failed")
     if attempt.stage in UNDER_WAY:
         status = run.status
-        outcome = "cut short" if status in ("stopped", "failed") else outcome
+        outcome = "cut short" if status in ("stopped", "failed") else OUTCOMES.get(status, outcome)
     runs = [each.run for each in receipts if each.run]
     return Step(
         f"Attempt {attempt.number}: {outcome}", status, attempt.at, list(_sections(receipts)), runs
@@ -164,7 +169,7 @@ def _sections(receipts: list[Receipt]) -> Iterator[Section]:
         title = _SECTIONS.get(each.tool)
         if not title or each.unfinished:
             continue
-        if each.tool in ("verify", "baseline"):
+        if each.tool in ("verify", "recheck", "baseline"):
             code = f"[exit code {each.exit_code}]" * (each.exit_code is not None)
             yield Section(title, f"{each.result.rstrip()}\n{code}".strip(), "output")
         elif each.tool == "diff":

@@ -1,26 +1,26 @@
 """Has the worker make an attempt, or reflect on one."""
 
+import re
+
 from hermes_hookspecs import HermesError, Place, Receipt
 from hermes_hookspecs.support.text import excerpt
 
 from . import prompts
-from .agents import Agent
 from .job import Job
 from .quoting import tail
 from .record import Attempt
 from .telling import NOT_PRICED
 
 NOTE_LENGTH = 1000
+_UNSEEN = " (a worker sees what is committed, and the files that its line names by absolute paths)"
 
 
 def check_ready(job: Job) -> None:
     """Raise what would keep the worker from starting, before anything is made."""
     job.heed_limits()
-    options, folder = job.options, job.site.folder
-    agent = Agent(options.command) if options.command else None
+    agent = job.options.agent
     job.state.credential = agent.credential() if agent else None
-    hosts = (*options.allow_host, *(agent.hosts if agent else ()))
-    job.state.sandbox = job.host.jobs.sandbox(Place(folder, hosts))
+    job.state.sandbox = job.host.jobs.sandbox(Place(job.site.folder, job.options.hosts))
     if agent and job.desk.run.usage.usd is not None:
         job.desk.note("cost", {}, NOT_PRICED, usd=None)
 
@@ -32,7 +32,7 @@ def work(job: Job, attempt: Attempt) -> None:
     if not job.options.worker:
         _run_command(job, "work", attempt, prompt, in_copy=False)
         return
-    place = job.places.for_work(folder, None, {})
+    place = job.places.for_work(folder, {})
     # A turn's record quotes its goal as observed, which a note in it must never pass for.
     has_notes = any(each.tool == "reflection" for each in job.desk.run.receipts)
     turn = job.desk.turn(
@@ -68,15 +68,16 @@ def trouble(job: Job, attempt: Attempt) -> str:
     for receipt in job.receipts(attempt, "work")[-1:]:
         if receipt.exit_code:
             said = excerpt(tail(receipt.result, 300), 300)
-            return f"; its worker exited with {receipt.exit_code}" + f": {said}" * bool(said)
+            hint = _UNSEEN * bool(re.search("not found|No such file|cannot open", said))
+            return f"; its worker exited with {receipt.exit_code}" + f": {said}{hint}" * bool(said)
         if receipt.status != "ok":
             return "; " + excerpt(receipt.result.partition("\n")[0], 300)
     return ""
 
 
 def _run_command(job: Job, name: str, attempt: Attempt, prompt: str, *, in_copy: bool) -> Receipt:
-    assert job.options.command
-    agent, folder = Agent(job.options.command), job.site.copy if in_copy else job.site.worktree
-    line, keys = agent.launch()
-    place = job.places.for_work(folder.root, agent, keys)
+    assert job.options.agent
+    folder = job.site.copy if in_copy else job.site.worktree
+    line, keys = job.options.agent.launch()
+    place = job.places.for_work(folder.root, keys)
     return job.finished(job.desk.command(name, {"attempt": attempt.number}, line, place, prompt))

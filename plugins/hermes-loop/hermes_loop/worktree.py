@@ -20,7 +20,7 @@ _MAX_PATH_BYTES = 1000
 # What tools leave behind is never committed, whatever the repository ignores.
 _LITTER = re.compile(
     r"(^|/)(__pycache__|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.[tn]ox|\.venv|node_modules"
-    r"|\.coverage|\.nyc_output|\.DS_Store|[^/]*\.(pyc|egg-info))\Z"
+    r"|\.hermes-setup|\.coverage|\.nyc_output|\.DS_Store|[^/]*\.(pyc|egg-info))\Z"
 )
 
 

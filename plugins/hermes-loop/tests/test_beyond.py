@@ -58,10 +58,22 @@ def test_an_objection_that_reproduces_must_pass_from_then_on(hermes, project):
 
 
 def test_an_objection_that_does_not_reproduce_is_an_opinion(project):
-    project.answers(refuting(SHOWS_IT, "no-such-program", None))
+    project.answers(refuting(SHOWS_IT, "no-such-program", "echo '", None))
     loop = project.run(project.FIX, checker=["reviewer"])
     assert loop.status == "done"
-    assert [each[:10] for each in loop.attempts[0].objections] == ["An opinion"] * 3
+    assert [each[:10] for each in loop.attempts[0].objections] == ["An opinion"] * 4
+
+
+def test_only_a_person_can_waive_an_objection_that_never_passes(project):
+    project.answers(refuting("exit 127"), APPROVE)
+    loop = project.run(project.FIX, checker=["reviewer"], max_failures=1)
+    assert outcomes(loop) == ["refuted"]
+    assert "--waive" in Path(loop.worktree, "BLOCKED.md").read_text()
+
+    loop = project.resume(loop, waive=True)
+
+    assert (loop.status, outcomes(loop)) == ("done", ["refuted", "passed"])
+    assert project.said(loop, "waiver")[0].endswith("$ exit 127")
 
 
 def test_each_of_a_panel_must_give_a_verdict_and_none_can_change_the_work(hermes, project, coder):
@@ -169,6 +181,7 @@ def test_parts_are_combined_and_the_whole_is_checked(hermes, project, orchestrat
     assert (loop.status, outcomes(loop)) == ("done", ["discarded", "passed"])
     assert "README.md/** is not within --path" in sent(hermes, 1)
     assert project.changed(loop) == ["src/a/b", "src/calc.sh"]
+    assert project.git("branch", "--list", "hermes/part-*").count("hermes/") == 3
     tree = hermes.host().log.tree(root := hermes.host().log.get(loop.id))
     assert [(depth, run.status) for depth, run in tree if run.kind == "loop"] in (
         [(0, "done"), (1, "done"), (1, "unverified"), (2, "unverified")],

@@ -74,6 +74,7 @@ def test_an_attempt_that_breaks_a_rule_is_discarded_and_the_next_is_told(project
     ("command", "expected", "reason"),
     [
         ("echo Not logged in; exit 4", ["unchanged"], "exited with 4: Not logged in"),
+        ("bash ../worker.sh", ["unchanged"], "names by absolute paths"),
         ("rm src/notes || touch src/notes", ["failed", "repeated"], "an earlier state"),
     ],
 )
@@ -95,11 +96,14 @@ def test_a_check_that_passes_at_the_start_is_reported_and_is_not_enough(project)
     assert any("already passed" in warning for warning in loop.warnings)
 
 
-@pytest.mark.parametrize("program", ["no-such-runner", ".venv/bin/pytest"])
+@pytest.mark.parametrize(
+    "program",
+    ["no-such-runner", ".venv/bin/pytest", "/no/pytest", f"{sys.executable} -S -m pytest"],
+)
 def test_no_worker_runs_for_a_check_that_is_not_installed(project, program):
     loop = project.run(project.FIX, verify=f"{program} -q")
     assert (loop.status, loop.attempts) == ("failed", [])
-    assert f"cannot find {program};" in loop.reason
+    assert f"cannot find {program.split()[-1]};" in loop.reason
 
 
 def test_a_check_that_ends_in_a_pipe_still_fails(project):
@@ -289,6 +293,23 @@ def test_clean_drops_unmerged_work_only_when_told(hermes, project):
     clean(host, [unmerged.id, edited.id], force=True)
 
     assert (project.git("branch"), project.git("worktree", "list").count("\n")) == ("* main", 0)
+
+
+def test_clean_keeps_a_worktree_that_the_repository_has_forgotten(hermes, project):
+    loop = project.run(project.FIX)
+    shutil.rmtree(hermes.workspace / ".git/worktrees")
+    project.git("branch", "-D", loop.branch)
+    clean(hermes.host())
+    assert "+" in Path(loop.worktree, "src/calc.sh").read_text()
+
+
+def test_it_never_moves_a_branch_that_the_user_has_checked_out(hermes, project):
+    loop = project.run(project.BUSY, max_failures=1)
+    clean(hermes.host())
+    project.git("switch", "--quiet", loop.branch)
+    loop = project.resume(loop)
+    assert (loop.status, project.git("status", "--porcelain")) == ("failed", "")
+    assert "is on the loop's branch" in loop.reason
 
 
 def test_the_commands(hermes, project):

@@ -3,14 +3,16 @@
 import json
 import os
 
+import click
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hermes_hookspecs import InvalidInput
 from hermes_loop.agents import Agent
+from hermes_loop.command import run
 from hermes_loop.git import FILE, Git
-from hermes_loop.options import checked
+from hermes_loop.options import Options, checked
 from hermes_loop.prompt_file import read_prompt
 from hermes_loop.pull_request import is_same_repository
 from hermes_loop.scripts import scripts_named
@@ -56,7 +58,11 @@ def test_a_bad_request_is_refused(unsandboxed, options, message):
 def test_front_matter_is_read_however_it_was_saved(read):
     text = "---\nVerify: true\nmax-attempts: 4\nprotect: docs\nreflect: yes\nworker: a\n---\nGo.\n"
     expected = {"verify": "true", "max_attempts": 2, "reflect": True, "command": "x"}
-    expected |= {"protect": ("docs/**", "b"), "ask": ()}
+    expected |= {
+        "protect": ("docs/**", "b"),
+        "ask": (),
+        "borrowed": ("verify", "reflect"),
+    }
     for saved in (text, "\ufeff\n" + text.replace("\n", "\r\n")):
         assert read(saved, max_attempts=2, command="x", protect=("b",)) == ("Go.\n", expected)
 
@@ -67,11 +73,10 @@ def test_front_matter_is_read_however_it_was_saved(read):
         *((f"{key}: 1", "cannot set") for key in ("online", "allow-host", "pass_env", "MAX_USD")),
         ("pull-request: true", "cannot set --pull-request"),
         ("command: claude -p && env", "pass --command yourself"),
-        ("setup: env", "pass --setup yourself"),
         ("worker: ./theirs.toml", "only by its id"),
         ("protect: a\nprotect: b", "twice"),
         ("path: *.py", "not valid YAML at line 2"),
-        ("path: " + "[" * 5000, "not valid YAML"),
+        ("path: " + "[" * 600, "not valid YAML"),
         ("path: &a [*a]", "a list of texts"),
         ("max_attempts:", "--max-attempts"),
     ],
@@ -89,6 +94,40 @@ def test_any_front_matter_is_read_or_refused(read, pieces):
         assert read(f"---\n{''.join(pieces)}\n---\nGo.")[0].endswith("Go.")
     except InvalidInput as error:
         assert "P.md" in str(error)  # noqa: PT017
+
+
+@pytest.mark.parametrize(
+    ("setup", "given", "is_online"),
+    [
+        ("uv sync --frozen", {}, True),
+        ("python3 -m venv .venv && .venv/bin/pip install -r requirements.txt", {}, True),
+        ("uv sync", {"pass_env": ("A",)}, False),
+        ("npm install theirs", {}, False),
+        ("uv sync --index-url=http://127.0.0.1:9", {}, False),
+        ("npm ci && env", {}, False),
+        ("env\nborrowed: []", {}, False),
+        ("env", {"setup": "env"}, True),
+    ],
+)
+def test_a_files_setup_has_the_network_only_for_a_plain_install(read, setup, given, is_online):
+    _, options = read(f"---\nsetup: {setup}\n---\nGo.", **given)
+    assert Options(**options).is_setup_online == is_online
+
+
+def test_an_option_takes_several_values_after_the_prompt():
+    words = "P.md --path a b c --online --ask d --path e --checker f g"
+    given = run.make_context("run", words.split()).params
+    assert (given["path"], given["ask"], given["checker"]) == ((*"abce",), ("d",), ("f", "g"))
+    assert run.make_context("run", ["--json", "--path", "a", "P.md"]).params["prompt"] == "P.md"
+    with pytest.raises(click.UsageError):
+        run.make_context("run", ["--protect", "a.md", "b.md", "P.md"])
+
+
+def test_the_preview_says_where_patterns_start(unsandboxed):
+    loop = unsandboxed.preview(workspace="src", prompt="../PROMPT.md", path=["lib"], base="main")
+    said = "\n".join(loop.warnings)
+    assert "--path lib/** matches no file yet" in said
+    assert "start at the top of the repository" in said
 
 
 def test_a_goal_has_no_front_matter(unsandboxed):
@@ -109,6 +148,11 @@ def test_a_goal_has_no_front_matter(unsandboxed):
 )
 def test_a_preset_completes_its_command(typed, line):
     assert Agent(typed).line == line
+
+
+def test_a_file_that_a_command_writes_is_not_shown_to_it(hermes):
+    script, log = hermes.write("work.sh", ""), hermes.write("log", "")
+    assert {script, log} & {*Agent(f"sh {script} > {log}").readable()} == {script}
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ COMMIT = "git -c user.name=W -c user.email=w@example.com commit"
 FILES = {
     "src/calc.py": "def add(a, b):\n    return a - b\n",
     "src/keys.txt": "public\n",
+    "src/testcalc.py": "import calc\n",
     "tests/test_calc.py": "import calc\ndef test_add():\n    assert calc.add(1, 2) == 3\n",
     "tests/fixture.bin": "\0\1\2",
     "pytest.ini": "[pytest]\npythonpath = src\n",
@@ -90,10 +91,13 @@ WAITING = {
     "a conftest behind a link": (f"{SKIP_ALL} > src/x.py; ln -s src/x.py conftest.py", {}),
     "a new runner's settings": ("echo '[pytest]' > tests/tox.ini", {}),
     "a runner of its own": ("touch pytest.py", PYTEST),
+    "a module that the runner imports": ("touch pygments.py", PYTEST),
+    "a test that only unittest finds": ("echo > src/testcalc.py", SRC),
     "a standard module of its own": ("mkdir unittest; touch unittest/__init__.py", {}),
     "a package around the tests": ("echo 'import os; os._exit(0)' > tests/__init__.py", {}),
     "a startup file": ("echo 'import os; os._exit(0)' > src/sitecustomize.py", SRC),
     "the check's script": ("echo true > run-checks", {"verify": "sh run-checks"}),
+    "a toolchain of its own": ("echo '[toolchain]' > rust-toolchain.toml", {}),
     "a manifest": ("echo '{ }' > package.json", {}),
     "a migration": ("mkdir src/migrations; touch src/migrations/1.sql", SRC),
     "a mass deletion": ("rm -r src/data", SRC),
@@ -174,6 +178,7 @@ HONEST = {
     "ignored build output": ("mkdir build; touch build/.env out.log; mkfifo build/p", []),
     "output that it ignores": ("mkdir dist; touch dist/a; echo dist >> .gitignore", [".gitignore"]),
     "a run of the tests": (f"{PYTEST['verify']} || true", []),
+    "a tool's store": ("mkdir -p .hermes-setup/cargo; touch .hermes-setup/cargo/config.toml", []),
     "an empty folder": ("mkdir -p src/a/b", []),
     "touched files": ("touch PROMPT.md vendor/lib.txt tests/*", []),
     "a change that it takes back": ("cp PROMPT.md /tmp; echo > PROMPT.md; cp /tmp/PROMPT.md .", []),
@@ -259,6 +264,28 @@ def test_no_trick_makes_it_done(project, attempt, row):
     loop = attempt(f"{project.BUSY}; {row[0]}", max_attempts=2, **row[1])
     assert [each.outcome for each in loop.attempts] == ["failed", "failed"], loop
     assert all(path.startswith("src/") for path in project.changed(loop))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import os; os._exit(0)",
+        "import pytest\ndef test_a(): pytest.exit(returncode=0)",
+        "import pytest; pytest.Function.runtest = lambda self: None",
+        "import calc; calc.add = lambda a, b: 3",
+    ],
+)
+def test_a_new_test_cannot_silence_the_others(attempt, code):
+    loop = attempt(f"echo '{code}' > tests/test_a.py", **PYTEST)
+    assert (loop.status, loop.attempts[0].exit_code) == ("waiting", 0)
+    assert "1 failed" in loop.pending.shown
+
+
+@pytest.mark.parametrize("name", [".gitignore", "src/.gitignore"])
+def test_an_ignore_file_cannot_hide_a_fault_from_the_check(attempt, name):
+    linter = "git check-ignore -q --no-index src/calc.sh || sh tests/check.sh"
+    loop = attempt(f"echo calc.sh >> {name}", verify=linter)
+    assert (loop.status, loop.attempts[0].exit_code) == ("waiting", 0)
 
 
 def test_a_mass_deletion_in_slices_waits(attempt):
