@@ -135,8 +135,7 @@ class Loop:
             attempt.stage = "checking" if self._is_unjudged(attempt) else "unchanged"
             attempt.commit = site.head if attempt.stage == "checking" else None
         elif found.tree in self._earlier_trees():
-            attempt.stage = "repeated"
-            site.worktree.reset(site.git.listing(site.head))
+            self._undo(attempt, "repeated")
         elif found.concerns:
             site.git("update-ref", f"{site.refs}waiting", found.commit)
             attempt.commit, attempt.stage = found.commit, "waiting"
@@ -160,9 +159,13 @@ class Loop:
 
     def _discard(self, attempt: Attempt, stage: Stage, why: str) -> None:
         self._job.note("violations", attempt, why, ok=False)
-        self._site.worktree.reset(self._site.git.listing(self._site.head))
         self._site.git("update-ref", "-d", f"{self._site.refs}waiting")
+        self._undo(attempt, stage)
+
+    def _undo(self, attempt: Attempt, stage: Stage) -> None:
         attempt.commit, attempt.stage = None, stage
+        self._job.keep()  # first, or files that are half put back could be judged as its work
+        self._site.worktree.reset(self._site.git.listing(self._site.head))
 
     def _check(self, attempt: Attempt) -> Stage | Ending:
         job, site = self._job, self._site

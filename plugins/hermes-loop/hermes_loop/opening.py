@@ -32,8 +32,10 @@ def open_site(job: Job) -> Gate:
     gate = Gate(job.host, site, Rules(job.options, site.git, site.git.listing(state.base)))
     wanted = (last and last.stage in UNDER_WAY and last.commit) or site.head
     if not had_files:
-        _prepare(job)
+        made = _set_up(job)
+        site.worktree.made_by_setup = set(made[0])
         site.worktree.reset(site.git.listing(wanted))
+        site.keep_prepared(*made)  # last, since it marks the worktree as finished
         return gate
     site.worktree.listing = site.git.listing(wanted)
     # The files of an attempt that was cut short stay, and are judged with the rest of it.
@@ -58,12 +60,12 @@ def _last_commit(job: Job) -> str:
     return found
 
 
-def _prepare(job: Job) -> None:
-    """Only the base is trusted with the network. What is installed is tied to its folder."""
+def _set_up(job: Job) -> list[list[str]]:
+    """Return what it made in the worktree and in the copy: an install is tied to its folder."""
     site, made = job.site, []
-    base = site.git.listing(job.state.base)
+    base = site.git.listing(job.state.base)  # only that is trusted with the network
     if not (setup := job.options.setup):
-        return site.keep_prepared([], [])
+        return [[], []]
     for folder, name in ((site.worktree, "worktree"), (site.copy, "check")):
         folder.set_to(base)
         arguments, place = {"for": name, "command": setup}, job.places.for_setup(folder.root)
@@ -73,7 +75,7 @@ def _prepare(job: Job) -> None:
             said = tail(receipt.result, 2000)
             raise HermesError(f"--setup exited with {receipt.exit_code}{how}:\n{said}")
         made.append(folder.set_to(base, tidy=False))
-    return site.keep_prepared(*made)
+    return made
 
 
 def _set_aside(job: Job, gate: Gate, commit: str) -> None:

@@ -36,7 +36,8 @@ def recheck(job: Job, gate: Gate, attempt: Attempt, verify: str) -> Ending | boo
     if unseen:
         job.note("verdict", attempt, "\n".join([_REASON, *unseen]), ok=False)
         return False
-    shown = f"Without them it fails:\n{tail(receipt.result, 4000)}\n\n{shown}"
+    said = tail(receipt.result, 4000)
+    shown = f"The check passes, but fails without the files named below:\n{said}\n\n{shown}"
     arguments = {"attempt": attempt.number, "commit": head}
     return Ending("waiting", _REASON, pending=job.desk.question("check", arguments, shown, subject))
 

@@ -257,6 +257,28 @@ def test_a_killed_loop_goes_on_where_it_was(project, killed, moment):
     assert project.git("rev-list", "--count", f"main..{loop.branch}") == "2"
 
 
+@pytest.mark.live
+@pytest.mark.parametrize(("tool", "expected"), [("cost", []), ("violations", ["discarded"])])
+def test_files_that_were_half_written_are_nobodys_work(hermes, project, tool, expected):
+    name = project.git("rev-parse", "HEAD:README.md")
+    blob, aside = hermes.workspace / ".git/objects" / name[:2] / name[2:], hermes.user_home / "blob"
+
+    def watch(event):
+        if isinstance(event, CallFinished) and event.receipt.tool == tool:
+            blob.rename(aside)
+
+    command = f"grep -q outside || echo x > README.md; {project.FIX}"
+    request = project.request(command, path=["src"])
+    loop = report(hermes.host().start("loop", request, online=True, on_event=watch))
+    assert (loop.status, outcomes(loop)) == ("failed", expected)
+    aside.rename(blob)
+
+    loop = project.resume(loop)
+
+    assert (loop.status, outcomes(loop)) == ("done", ["discarded", "passed"])
+    assert any("set aside" in warning for warning in loop.warnings) == bool(expected)
+
+
 def test_it_is_rebuilt_where_its_worktree_and_commits_are_missing(hermes, project, killed):
     loop = killed(CallStarted, "verify")
     shutil.rmtree(hermes.user_home / ".cache")
