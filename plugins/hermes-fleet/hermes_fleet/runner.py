@@ -6,6 +6,7 @@ An attempt may be cut short at any line. The next one reads the ledger, and goes
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from threading import Event
 from typing import TYPE_CHECKING, Any
@@ -162,9 +163,17 @@ class Runner:
                 self.tell(f"{job.id} is {after.state}: {after.reason}")
             if after.state == "parked" and job.automation and not self.records.is_called_off(job):
                 self.host.automations.pause(job.automation, f"{job.id} is parked: {after.reason}")
+        if after and after.state == "parked" and job.kind == "automation" and job.request:
+            self._enter_failure(job.id, job.request, after.reason or "it failed")
         stored = self.records.move(job, after)
         if stored and stored.state == "cancelled" and self.host.log.find(job.id):
             self.host.jobs.stop(job.id)
+
+    def _enter_failure(self, job_id: str, request: dict[str, Any], reason: str) -> None:
+        """An automation that no worker could start has no run, so its journal would be silent."""
+        if self.host.log.find(job_id) is None:
+            with suppress(HermesError):  # its manifest may be what is missing
+                self.host.automations.give_up(request, reason)
 
 
 def _is_due(run: Run | None) -> bool:

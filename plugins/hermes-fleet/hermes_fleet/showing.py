@@ -32,6 +32,8 @@ def show_status(console: Console, status: Status) -> None:
     console.write(f"Spent on {status.day} (UTC): {_account(status.spend)}", "bold")
     for name, account in status.employees.items():
         console.write(f"  {name}: {_account(account)}")
+    if status.spend.spent.tokens and not status.spend.spent.usd:
+        console.write("  Dollars count only where a model's price is known.", "dim")
 
 
 def show_outlook(console: Console, outlook: Outlook) -> None:

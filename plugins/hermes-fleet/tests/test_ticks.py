@@ -119,6 +119,8 @@ def test_one_that_was_parked_before_it_began_needs_activating_first(hermes, rig,
     assert rig.attempt(id).state == "parked"
     with pytest.raises(InvalidInput, match="hermes automation activate nightly"):
         rig.fleet.resume(id)
+    journal = (hermes.home / "automations/nightly/memory.md").read_text()
+    assert (journal.count("## Run"), "no model is chosen" in journal) == (1, True)
 
 
 def test_one_that_cannot_fire_here_hides_no_other(hermes, rig, fire):
