@@ -4,7 +4,8 @@ import os
 import shutil
 import stat
 import subprocess
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from operator import attrgetter
 from pathlib import Path
 
 from hermes_hookspecs import HermesError
@@ -15,8 +16,7 @@ PREPARED = ("", "")  # the entry of a file that --setup made
 
 # A worker can put a file's mtime back, but not its ctime.
 Stamp = tuple[int, int, int]
-
-_STORABLE = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
+stamp_of: Callable[[os.stat_result], Stamp] = attrgetter("st_ctime_ns", "st_ino", "st_size")
 
 
 class Checkout:
@@ -32,33 +32,37 @@ class Checkout:
         stamps, waiting = {}, [""]
         strays: list[str] = []
         while waiting:
-            for path, status in self.entries(waiting.pop()):
-                if stat.S_ISDIR(status.st_mode):
-                    (waiting if path in folders else strays).append(path)
-                elif path in listing and path not in folders:
-                    stamps[path] = stamp_of(status)
-                else:
-                    strays.append(path)
-        return stamps, strays
+            files, inner = self.entries(waiting.pop())
+            stamps.update(files)
+            for path in inner:
+                (waiting if path in folders else strays).append(path)
+        for path in (stamps.keys() - listing.keys()) | (folders & stamps.keys()):
+            del stamps[path]
+            strays.append(path)
+        return stamps, sorted(strays)
 
-    def entries(self, folder: str) -> list[tuple[str, os.stat_result]]:
-        """Return what is in a folder, with locked folders unlocked. Pipes and sockets go."""
-        prefix, found = f"{folder}/" if folder else "", []
+    def entries(self, folder: str) -> tuple[dict[str, Stamp], list[str]]:
+        """Return a folder's files and its folders, unlocked. Pipes and sockets go."""
+        prefix, files, folders = f"{folder}/" if folder else "", {}, []
         if not folder:
             os.chmod(self.root, 0o700)
         opened = os.open(f"{self.root}/{folder}", os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
         try:
             for name in os.listdir(opened):
+                if not folder and name == ".git":
+                    continue
                 mode = (status := os.lstat(name, dir_fd=opened)).st_mode
-                if stat.S_IFMT(mode) not in _STORABLE:
-                    os.unlink(name, dir_fd=opened)
-                elif folder or name != ".git":
-                    found.append((prefix + name, status))
-                    if mode & 0o700 != 0o700 and stat.S_ISDIR(mode):
+                if stat.S_ISREG(mode) or stat.S_ISLNK(mode):
+                    files[prefix + name] = stamp_of(status)
+                elif stat.S_ISDIR(mode):
+                    folders.append(prefix + name)
+                    if mode & 0o700 != 0o700:
                         os.chmod(name, mode | 0o700, dir_fd=opened)
+                else:
+                    os.unlink(name, dir_fd=opened)
         finally:
             os.close(opened)
-        return found
+        return files, folders
 
     def set_to(self, listing: Listing, *, tidy: bool = True) -> list[str]:
         """Write what differs. Return what else was there; with `tidy`, it is gone."""
@@ -141,7 +145,3 @@ def _create(place: str, entry: Entry, content: bytes) -> None:
     with open(os.open(place, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
         file.write(content)
     return None
-
-
-def stamp_of(status: os.stat_result) -> Stamp:
-    return status.st_ctime_ns, status.st_ino, status.st_size

@@ -212,5 +212,4 @@ def applied(listing: Listing, changes: Changes) -> Listing:
 
 
 def changes_between(old: Listing, new: Listing) -> Changes:
-    changed: Changes = {path: entry for path, entry in new.items() if old.get(path) != entry}
-    return dict(sorted((changed | dict.fromkeys(old.keys() - new.keys())).items()))
+    return {path: new.get(path) for path in sorted({path for path, _ in old.items() ^ new.items()})}

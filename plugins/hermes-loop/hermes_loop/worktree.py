@@ -5,6 +5,7 @@ import re
 import stat
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from hermes_hookspecs import HermesError
 
@@ -80,12 +81,12 @@ class Worktree(Checkout):
         while strays := self._unignored(strays):
             if (count := count + len(strays)) > MAX_NEW_FILES:
                 raise TooMuch(f"it added more than {MAX_NEW_FILES:,} files")
-            inner = []
+            inner: list[str] = []
             for path in strays:
                 if path.count("/") >= MAX_DEPTH or len(os.fsencode(path)) > _MAX_PATH_BYTES:
                     raise TooMuch(f"{path[:80]!r}… is too long a path")
                 if stat.S_ISDIR(os.lstat(f"{self.root}/{path}").st_mode):
-                    inner += [each for each, _ in self.entries(path)]
+                    inner += chain(*self.entries(path))
                 else:
                     yield path
             strays = inner
