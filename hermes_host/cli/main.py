@@ -55,7 +55,9 @@ class Root(click.Group):
 
 def _summaries() -> dict[str, str]:
     points = [p for p in discovery.installed() if p.group == "commands"]
-    added = {p.name: p.about("Summary").removesuffix(".") + "." for p in points if p.name not in BUILT_IN}
+    added = {
+        p.name: p.about("Summary").removesuffix(".") + "." for p in points if p.name not in BUILT_IN
+    }
     return BUILT_IN | dict(sorted(added.items()))
 
 

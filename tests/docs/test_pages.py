@@ -42,7 +42,6 @@ import pytest
 
 import hermes_hookspecs.support
 from hermes_hookspecs import Unavailable
-from hermes_hookspecs.testing.model import ScriptedModel
 from hermes_host.cli.main import root
 from hermes_host.config import Config
 from hermes_host.employee.definition import Employee
@@ -214,8 +213,8 @@ def test_a_command_that_is_only_parsed_must_still_be_right(hermes, line):
         parse(line.split())
 
 
-def test_a_page_reaches_no_server_but_its_scripted_model(hermes, model):
-    with ScriptedModel() as other:
-        hermes.configure(providers={"other": {"kind": "openai", "base_url": other.url}})
-        run = hermes.host().run("reviewer", "Hello.", online=True, model="other/model")
-        assert (run.status, other.connections) == ("failed", 0)
+def test_a_page_reaches_no_other_machine(hermes, model):
+    hermes.configure(providers={"other": {"kind": "openai", "base_url": "http://model.invalid"}})
+    run = hermes.host().run("reviewer", "Hello.", online=True, model="other/model")
+    assert run.status == "failed"
+    assert "refused" in run.reason  # by the proxy; without one, the name would be unknown

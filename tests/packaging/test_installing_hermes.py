@@ -6,6 +6,8 @@ import pytest
 
 from hermes_hookspecs.testing.model import ScriptedModel
 
+pytestmark = pytest.mark.live  # each runs the real pip
+
 CONFIG = 'model = "local/model"\nproviders.local = {{ kind = "openai", base_url = "{}" }}'
 
 

@@ -25,9 +25,15 @@ def test_each_hook_has_a_reference_entry_a_contract_suite_and_a_scaffold_that_pa
     assert KINDS[kind].hook == f"hermes_{kind}"
     assert f"## `hermes_{kind}`" in (ROOT / "docs/hooks.md").read_text()
     assert f"{kind.title()}Contract" in contracts.__all__
-    folder = hermes.command("plugin", "new", kind, "My-demo", "--json").json["path"]
-    assert Path(folder) == hermes.workspace / f"hermes-{kind}-my-demo"
-    assert "::TestContract::" in python("-m", "pytest", "-v", "-W", "error", cwd=folder)
+    folder = hermes.host().plugins.new(kind, "My-demo")
+    assert folder.absolute() == hermes.workspace / f"hermes-{kind}-my-demo"
+    only_the_kit = ("--disable-plugin-autoload", "-p", "hermes")  # the others take a second
+    assert "::TestContract::" in python("-m", "pytest", *only_the_kit, "-vWerror", cwd=folder)
+
+
+def test_the_command_says_where_it_wrote(hermes):
+    path = hermes.command("plugin", "new", "connector", "My-demo", "--json").json["path"]
+    assert Path(path) == hermes.workspace / "hermes-connector-my-demo"
 
 
 def test_the_scaffolds_are_strictly_typed_and_tidy(hermes):
