@@ -125,12 +125,9 @@ class Host:
         decisions for `jobs.resume`. `audience` takes the callbacks of `run`, and `stop`: an event
         that ends the run so that it can be resumed.
         """
-        from .turn.order import Audience
-
         if not online:
             return self.jobs.kind(kind).preview(request)
-        terms = Terms(ceiling=ceiling, queued=queued)
-        return self.jobs.start(kind, request, id, terms, Audience(**audience))
+        return self.jobs.start(kind, request, id, Terms(ceiling=ceiling, queued=queued), **audience)
 
     def approve(
         self, run: str, *, call: int | None = None, state: str | None = None, **audience: Any
@@ -140,23 +137,11 @@ class Host:
         With `call` or `state`, only a `Pending` with that number or state will do. `audience`
         takes the callbacks of `run`.
         """
-        from .turn.order import Audience
+        return self.jobs.decide(run, True, "", call, state, **audience)
 
-        return self.jobs.decide(run, call, state, True, "", Audience(**audience))
-
-    def deny(
-        self,
-        run: str,
-        reason: str = "",
-        *,
-        call: int | None = None,
-        state: str | None = None,
-        **audience: Any,
-    ) -> Run:
-        """Refuse what a run waits on, and let it go on."""
-        from .turn.order import Audience
-
-        return self.jobs.decide(run, call, state, False, reason, Audience(**audience))
+    def deny(self, run: str, reason: str = "", **options: Any) -> Run:
+        """Refuse what a run waits on, and let it go on. It takes the options of `approve`."""
+        return self.jobs.decide(run, False, reason, **options)
 
     def connector(self, name: str, *, workspace: Where = None) -> Wired:
         """Say what a connector offers, without reaching it. If it is unwired, raise why."""
@@ -176,16 +161,13 @@ class Host:
         within: Desk | None = None,
     ) -> Receipt:
         """Call a connector's tool with no model, `online` or `within` a job. Return its receipt."""
-        from .jobs.calls import call_tool
+        from .jobs.calls import call_alone, call_tool
 
         if within is not None:
             return call_tool(self, within, tool, arguments, workspace)
         if not online:
             raise InvalidInput(f"{tool} may reach or change something, so it needs online=True")
-        request = {"tool": tool, "arguments": dict(arguments), "workspace": workspace}
-        if not (run := self.start("call", request, online=True)).receipts:
-            raise HermesError(run.reason)
-        return run.receipts[-1]
+        return call_alone(self, tool, arguments, workspace)
 
     def poll(
         self, connector: str, cursor: str | None, *, online: bool = False, workspace: Where = None

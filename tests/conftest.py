@@ -12,6 +12,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for a process or a deadline."""
+    return (os.cpu_count() or 1) + 1
+
+
 @pytest.fixture(params=["openai", "openai-responses", "anthropic"])
 def protocol(request, hermes):
     """Makes the scripted model speak each protocol in turn."""

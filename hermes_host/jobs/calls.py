@@ -66,6 +66,13 @@ def call_tool(
         return desk.act(name, stored, lambda: found or run(), earlier.number)
 
 
+def call_alone(host: Host, name: str, arguments: Mapping[str, Any], workspace: Where) -> Receipt:
+    request = {"tool": name, "arguments": dict(arguments), "workspace": workspace}
+    if not (run := host.start("call", request, online=True)).receipts:
+        raise HermesError(run.reason)
+    return run.receipts[-1]
+
+
 def _earlier(run: Run, name: str, arguments: Any) -> Receipt | None:
     """Return the receipt of this write's last try, with the time of its first."""
     made = [each for each in run.receipts if each.tool == name]

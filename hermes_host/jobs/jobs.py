@@ -30,16 +30,11 @@ class Jobs:
         return self.kind(kind).plan(request)
 
     def start(
-        self,
-        kind: str,
-        request: Request,
-        run_id: str | None,
-        terms: Terms,
-        audience: Audience,
+        self, kind: str, request: Request, run_id: str | None, terms: Terms, **audience: Any
     ) -> Run:
         if run_id is not None and not re.fullmatch(r"[0-9a-f]{12,40}", run_id):
             raise InvalidInput(f"'{run_id}' cannot be a run's id: use 12 to 40 hex digits")
-        launch = Launch(run_id or new_run_id(), audience, terms)
+        launch = Launch(run_id or new_run_id(), Audience(**audience), terms)
         return self.kind(kind).start(request, launch)
 
     def resume(
@@ -67,18 +62,18 @@ class Jobs:
     def decide(
         self,
         run_id: str,
-        call: int | None,
-        state: str | None,
         approved: bool,
         reason: str,
-        audience: Audience,
+        call: int | None = None,
+        state: str | None = None,
+        **audience: Any,
     ) -> Run:
         """Wake the whole tree of a waiting run, or leave that to the fleet that runs it."""
         root, decision = self._decision(run_id, call, approved, self._host.redact(reason))
         if state not in (None, decision.pending.state):
             raise InvalidInput(f"what run {root.id} waits for has changed since it was shown")
         if not root.terms.queued:
-            launch = Launch(root.id, audience, root.terms, decision=decision)
+            launch = Launch(root.id, Audience(**audience), root.terms, decision=decision)
             return self.kind(root.kind).go_on(root, launch)
         why = f"it is {'approved' if approved else 'denied'}, and a fleet's worker will go on"
         queued = replace(root, status="queued", reason=why, pending=None, decision=decision)
