@@ -53,24 +53,27 @@ def test_it_runs_submissions_decisions_ticks_and_events(hermes, rig, board, work
 
 def test_pause_cancel_and_drain(hermes, rig, board, working):
     rig.set(concurrency=1)
-    model = hermes.model.call("board_post", text="one").reply("Late.", delay=60).reply("Posted.")
-    model.reply("Late.", delay=60).reply("Drained.", delay=0.5)
+    model = hermes.model.call("board_post", text="one").reply("Late.", delay=60)
+    model.reply("Done.").reply("Done.").reply("Late.", delay=60).reply("Drained.", delay=0.5)
     with working():
         paused = rig.submit()
         rig.until(lambda: len(model.requests) == 2)
         rig.fleet.pause()
-        cancelled = rig.submit()
+        held = rig.submit()
         rig.until(lambda: rig.run(paused).interrupted and rig.fleet.status().queued == 2)
-        assert rig.fleet.status().spend.reserved == Amount()
+        assert (rig.fleet.status().spend.reserved, rig.run(held)) == (Amount(), None)
         rig.fleet.resume()
-        rig.until(lambda: len(model.requests) == 4)
-        assert (rig.run(paused).status, board.posts) == ("ok", ["one"])
+        rig.until(lambda: not rig.records.in_order())  # either may go first
+        assert (rig.run(paused).status, rig.run(held).status, board.posts) == ("ok", "ok", ["one"])
 
+        cancelled = rig.submit()
+        rig.until(lambda: len(model.requests) == 5)
         rig.fleet.cancel(cancelled)
         rig.until(lambda: rig.run(cancelled).reason == "a person stopped it")
 
-        drained, left = rig.submit(), rig.submit()
-        rig.until(lambda: len(model.requests) == 5)
+        drained = rig.submit()
+        rig.until(lambda: len(model.requests) == 6)
+        left = rig.submit()
     assert (rig.run(drained).answer, rig.run(left)) == ("Drained.", None)
     assert [job.id for job in rig.fleet.status().next] == [left]
 
