@@ -15,12 +15,12 @@ from ..names import plain_name
 from ..plugins.plugin import SUBSTORE
 from ..spelling import suggestion
 from .bookkeeping import BOOKKEEPING, MEMORY_LOCK
-from .search import Match, reported, search
-from .stores import MAX_INFERRED_CONFIDENCE, Store
+from .stores import MAX_INFERRED_CONFIDENCE, Store, reported
 
 if TYPE_CHECKING:
     from ..host import Host, Warn
     from .forgetting import Forgotten
+    from .search import Match
 
 STANDARD_SUBSTORES = ("episodic", "semantic", "decision", "transcript")
 MAX_TEXT_LENGTH = 1_000_000
@@ -126,6 +126,8 @@ class Memory:
         self, query: str, agents: Sequence[str], substores: Sequence[str], limit: int, **how: Any
     ) -> list[Match]:
         """Return the best matches. A substore that cannot be read is reported, and passed over."""
+        from .search import search
+
         agents = [plain_name(agent) for agent in agents]
         stores = self._readable(substores if agents else ())
         return search(stores, self._host.redact(query), agents, limit, self._warn, **how)

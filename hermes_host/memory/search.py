@@ -2,12 +2,11 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice, permutations
 
-from hermes_hookspecs import Found, HermesError, Hit, Record
+from hermes_hookspecs import Found, Hit, Record
 from hermes_hookspecs.support.words import terms
 
 from ..host import Warn
@@ -16,7 +15,7 @@ from .query import Query, parse
 from .ranking import FROM_NEIGHBOUR, Candidate, Scales, ranked
 from .reading import Rarity
 from .relevance import Relevance
-from .stores import Store
+from .stores import Store, reported
 
 HITS = 50  # asked of each substore
 SURROUNDED = 20  # the best of them, whose neighbours are read
@@ -123,11 +122,3 @@ def _add_neighbours(pool: _Pool, hit: Hit, scales: Scales) -> None:
     for (place, one), (other_place, other) in permutations(enumerate(row), 2):
         if other_place - place in FROM_NEIGHBOUR:
             one.neighbours[other_place - place] = other
-
-
-@contextmanager
-def reported(store: Store, warn: Warn) -> Iterator[None]:
-    try:
-        yield
-    except HermesError as error:
-        warn(f"the substore '{store.name}' was not searched: {error}")

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from hermes_hookspecs import Found, Hit, Record, Substore
+from hermes_hookspecs import Found, HermesError, Hit, Record, Substore
 
 from ..plugins.plugin import SUBSTORE, Plugin
 
@@ -138,3 +139,11 @@ def default_plugin(host: Host, substore: str) -> str:
     """Return the plugin that serves it unless its table names a `kind`."""
     has_own = any(p.kind is SUBSTORE and p.name == substore for p in host.registry.plugins)
     return substore if has_own else host.config.substore
+
+
+@contextmanager
+def reported(store: Store, warn: Warn) -> Iterator[None]:
+    try:
+        yield
+    except HermesError as error:
+        warn(f"the substore '{store.name}' was not searched: {error}")

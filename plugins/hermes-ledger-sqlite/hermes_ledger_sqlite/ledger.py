@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from json import dumps
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -110,11 +111,15 @@ class SqliteLedger:
         rows = self._rows(f"SELECT json FROM runs {clause}", *values)
         with self._explained():
             runs = [_decode_run(text) for (text,) in rows]
-            return [replace(r, receipts=self._receipts(r.id)) for r in runs] if whole else runs
+            own = self._receipts([run.id for run in runs]) if whole else {}
+        return [replace(r, receipts=tuple(own[r.id])) if r.id in own else r for r in runs]
 
-    def _receipts(self, run_id: str) -> tuple[Receipt, ...]:
-        rows = self._rows("SELECT json FROM receipts WHERE run = ? ORDER BY number", run_id)
-        return tuple(_decode_receipt(text) for (text,) in rows)
+    def _receipts(self, run_ids: list[str]) -> dict[str, list[Receipt]]:
+        among = "WHERE run IN (SELECT value FROM json_each(?)) ORDER BY run, number"
+        found: dict[str, list[Receipt]] = {}
+        for run_id, text in self._rows(f"SELECT run, json FROM receipts {among}", dumps(run_ids)):
+            found.setdefault(run_id, []).append(_decode_receipt(text))
+        return found
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         if self._database is None and not self._path.exists():  # reading must not make one

@@ -42,9 +42,9 @@ def _is_whole(record: Record) -> bool:
 
 def _is_log(source: Source) -> bool:
     """A log that has lost its header is still known by its name together with its updates."""
-    if b'"projectHash"' not in source.head and b'"$set"' not in source.head:
-        return False
     named = source.path.name.startswith("session-")
+    if not (named or b'"projectHash"' in source.head):
+        return False
     return any(
         (line.is_header() and not line.type) or (named and line.update and line.update.last_updated)
         for line in first_lines(source, _record)
