@@ -1,6 +1,7 @@
 """`hermes fleet`."""
 
 import json
+import os
 import signal
 from datetime import datetime
 from threading import Event, Thread
@@ -47,14 +48,11 @@ def work(host: Host, console: Console, online: bool) -> None:
             signal.signal(number, signal.SIG_DFL)
         Thread(target=stop.set).start()  # the code that it interrupts may hold the event's lock
 
-    def tell(line: str) -> None:
-        say(f"{datetime.now():%H:%M:%S} {line}")
-
     for number in (signal.SIGTERM, signal.SIGINT) if online else ():
         signal.signal(number, on_signal)
-    outlook = Fleet(host).work(online=online, stop=stop, hurry=hurry, tell=tell)
+    outlook = Fleet(host).work(online=online, stop=stop, hurry=hurry, tell=_tell)
     console.report(
-        outlook, lambda: tell("the worker has left") if online else show_outlook(console, outlook)
+        outlook, lambda: _tell("the worker has left") if online else show_outlook(console, outlook)
     )
 
 
@@ -89,7 +87,7 @@ def submit(
     """
     subject = {"turn": "employee", "automation": "id"}.get(kind.lower())
     if name and not subject:
-        raise InvalidInput(f"a {kind} takes no NAME; use --set KEY=VALUE")
+        raise InvalidInput("only a turn or an automation takes NAME; use --set KEY=VALUE")
     given = {**options, subject or "": name, "goal": goal and text_argument(goal)}
     request = {k: v for k, v in given.items() if v is not None} | dict(map(_pair, pairs))
     if subject and subject not in request:
@@ -162,6 +160,15 @@ def cancel(host: Host, console: Console, job: str) -> None:
     """
     id = Fleet(host).cancel(job)
     console.report({"cancelled": id}, lambda: say(f"Job {id} is cancelled."))
+
+
+def _tell(line: str) -> None:
+    """Ctrl-C also ends a `| tee`. The jobs must go on, and their warnings go the same way."""
+    try:
+        say(f"{datetime.now():%H:%M:%S} {line}")
+    except OSError:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
 
 
 def _pair(text: str) -> tuple[str, Any]:

@@ -10,7 +10,7 @@ from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from hermes_hookspecs import HermesError, InvalidInput
-from hermes_hookspecs.support.text import excerpt
+from hermes_hookspecs.support.text import excerpt, well_formed
 
 from .caps import Caps
 from .crew import hold_of
@@ -58,16 +58,17 @@ class Fleet:
     def submit(self, kind: str, request: Mapping[str, Any], *, key: str | None = None) -> Submitted:
         """Check a request as `Host.start` would, and queue it. The same `key` gives one job."""
         host, records, kind = self._host, self._records, kind.lower()
+        if key is not None and not key.strip():  # an unset variable would make all jobs one
+            raise InvalidInput("the key is empty; give one, or leave it out")
         brief = plan(host, kind, request)
         request = anchored(request, kind, brief)
-        if (
-            len(json.dumps(request, ensure_ascii=False).encode(errors="replace"))
-            > MAX_REQUEST_BYTES
-        ):
+        text = well_formed(json.dumps(request, ensure_ascii=False))
+        if len(text.encode()) > MAX_REQUEST_BYTES:
             raise InvalidInput(f"the request is larger than {MAX_REQUEST_BYTES:,} bytes")
         if records.summary().queued >= MAX_QUEUED:
             raise HermesError(f"the queue is full, with {MAX_QUEUED:,} jobs")
-        if (stored := host.redact.within(request)) != request:
+        stored = host.redact.within(request)
+        if json.dumps(stored, ensure_ascii=False) != text:
             host.warn("the request held a secret, which was redacted")
         id = token() if key is None else id_for(f"submission {key}")
         job = Job(id, kind, stored, excerpt(brief.goal, GOAL_LENGTH), brief.employee)
@@ -131,6 +132,11 @@ class Fleet:
         """
         host, records, settings = self._host, self._records, self._settings
         watches = [self._watch(name) for name in settings.triggers]
+        for name in settings.employees:
+            try:
+                host.employees.get(name)
+            except InvalidInput as error:  # only a warning, as another worker may have it
+                host.warn(f"the cap of '{name}' may bind nobody: {error}")
         if online:
             from .worker import Worker
 

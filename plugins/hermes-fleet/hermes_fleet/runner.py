@@ -56,15 +56,15 @@ class Runner:
         run = self.host.log.find(job.id)
         if run and run.status == "running":
             return self._later(job, "another process is still at work on it")
-        if job.state == "queued" and self.is_open and job.deaths < MAX_DEATHS and _is_due(run):
+        if job.state == "queued" and self.is_open and job.deaths < MAX_DEATHS and is_due(run):
             try:
                 return self._work(job, run, stop)
             except Busy as error:
                 after: Job | None = self._later(job, str(error))
-            except HermesError as error:
-                after = self._declined(job, str(error))
+            except Exception as error:  # noqa: BLE001 - or it would be sent again for ever
+                after = self._declined(job, cause(error))
             run = self.host.log.find(job.id)
-        elif run and not _is_due(run):
+        elif run and not is_due(run):
             after = self._after(job, run)
         elif job.deaths >= MAX_DEATHS:
             after = job.moved("parked", f"{job.deaths} workers died while they ran it")
@@ -176,5 +176,11 @@ class Runner:
                 self.host.automations.give_up(request, reason)
 
 
-def _is_due(run: Run | None) -> bool:
+def cause(error: Exception) -> str:
+    if isinstance(error, HermesError):
+        return str(error)
+    return f"{type(error).__name__}: {error}".partition("\n")[0]
+
+
+def is_due(run: Run | None) -> bool:
     return run is None or run.interrupted or bool(run.ran_out) or run.status in ("queued", "failed")

@@ -16,11 +16,12 @@ _NAMES_SHOWN = 10
 def show_status(console: Console, status: Status) -> None:
     if status.paused:
         console.write("The fleet is paused. To go on: hermes fleet resume", "yellow")
-    console.write(f"Workers: {sum(each.state != 'dead' for each in status.workers)}", "bold")
+    living = sum(each.state != "dead" for each in status.workers)
+    console.write(f"Workers: {living}", "bold")
     for each in status.workers:
         line = f"  {each.id}  {each.state:8}  {each.machine}, pid {each.pid}, since {each.started}"
         console.write(line, "red" if each.state == "dead" else None)
-    if not status.workers:
+    if not living:
         console.write("  To start one: hermes fleet work --online", "dim")
     _jobs(console, "Running", len(status.running), status.running)
     _jobs(console, "Queued", status.queued, status.next)

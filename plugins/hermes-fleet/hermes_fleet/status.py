@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from hermes_host import Host
 
 _APPROVALS_SHOWN = 100
+_ORPHANED = "its worker is dead, and it waits for another"
 
 
 @dataclass(frozen=True)
@@ -61,10 +62,17 @@ def status_of(host: Host, records: Records, own_caps: Caps) -> Status:
     caps, summary = strictest(living.values(), own_caps), records.summarise(jobs)
     spenders = {*books.spent, *(each.employee for each in books.reserved.values())}
     waiting = host.log.newest(None, _APPROVALS_SHOWN, status="waiting", roots=True, receipts=False)
+    orphans = {id for each in workers if each.state == "dead" for id in each.jobs}
+    orphans -= {id for each in living.values() for id in each.jobs}
+    running = [
+        replace(job.listed, reason=_ORPHANED if job.id in orphans else None)
+        for job in jobs
+        if job.id in books.reserved and job.state != "cancelled"
+    ]
     return Status(
         paused=summary.paused,
         workers=workers,
-        running=[replace(job.listed, reason=None) for job in jobs if job.id in books.reserved],
+        running=running,
         queued=summary.queued,
         next=list(summary.next),
         approvals=[

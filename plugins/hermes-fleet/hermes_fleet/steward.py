@@ -18,6 +18,7 @@ from .caps import Amount, Reservation
 from .crew import Crew
 from .engine import Cron, Engine, workflow_id
 from .records import GOAL_LENGTH, Job, Records
+from .runner import is_due
 from .settings import Settings
 from .ticks import Ticks
 
@@ -171,13 +172,22 @@ class Steward:
         for job in self._records.jobs.all().values():
             if job.state == "cancelled" and now - job.submitted > _CANCELLED_SECONDS:
                 self._forget(job)
-            elif job.state == "waiting" and self._host.log.get(job.id).status != "waiting":
+            elif self._is_overtaken(job):
                 self._records.move(job, job.moved("queued"))
             elif job.state == "queued" and active.get(id := workflow_id(job)) in takers:
                 if job.id not in running and id in earlier:
                     self._records.move(job, job.moved("queued"))
                 elif job.id not in running:
                     self._neglected.add(id)
+
+    def _is_overtaken(self, job: Job) -> bool:
+        """Say whether it rests for a run that has since been stopped, or finished by hand."""
+        run = self._host.log.find(job.id) if job.state in ("waiting", "parked") else None
+        if run is None:
+            return False
+        if job.state == "waiting":
+            return run.status != "waiting"
+        return run.status != "running" and not is_due(run)
 
     def _forget(self, job: Job) -> None:
         spent = Amount.spent_by(self._host.log.find(job.id))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from math import inf
@@ -18,7 +19,7 @@ from hermes_hookspecs import HermesError
 from .crew import Crew, hold_of
 from .engine import Engine, open_database
 from .records import Records
-from .runner import Runner
+from .runner import Runner, cause
 from .settings import Settings
 from .steward import Steward
 from .ticks import Ticks
@@ -75,7 +76,7 @@ class Worker:
         try:
             engine.launch(self._settings.concurrency)
         except SQLAlchemyError as error:
-            raise HermesError(f"cannot use the fleet's database: {_cause(error)}") from None
+            raise HermesError(f"cannot use the fleet's database: {cause(error)}") from None
         place = "Postgres" if self._url else self._host.home / "fleet.db"
         paused = ", which is paused" * (not self._runner.is_open)
         self._tell(f"the worker {self._crew.me} has joined the fleet in {place}{paused}")
@@ -140,7 +141,7 @@ class Worker:
             chore()
         except Exception as error:  # noqa: BLE001 - a worker outlives the faults of its parts
             if not (stop and stop.is_set()):
-                self._warn(label + _cause(error))
+                self._warn(label + cause(error))
 
     def _warn(self, text: str) -> None:
         """While a database is away, each round meets the same trouble."""
@@ -148,10 +149,5 @@ class Worker:
         if now - self._warned.get(kind, -inf) > _QUIET_SECONDS:
             recent = {k: at for k, at in self._warned.items() if now - at < _QUIET_SECONDS}
             self._warned = recent | {kind: now}
-            self._host.warn(self._host.redact(text))
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, HermesError):
-        return str(error)
-    return f"{type(error).__name__}: {error}".partition("\n")[0]
+            with suppress(OSError):  # a closed pipe must not end the thread that had the trouble
+                self._host.warn(self._host.redact(text))

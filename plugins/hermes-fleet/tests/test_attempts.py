@@ -63,6 +63,15 @@ def test_a_failure_is_tried_again_without_repeating_a_call_and_then_parked(herme
     assert (rig.attempt(id), rig.run(id).status, board.posts) == (None, "ok", ["one"])
 
 
+def test_a_fault_of_any_kind_is_a_failure_and_frees_the_reservation(rig, monkeypatch):
+    rig.set(retry_seconds=[])
+    runner = rig.runner()
+    monkeypatch.setattr(runner.host, "start", lambda *args, **options: 1 / 0)
+    job = rig.attempt(rig.submit(), runner)
+    assert (job.state, job.reason) == ("parked", "ZeroDivisionError: division by zero")
+    assert rig.records.books().reserved == {}
+
+
 def test_a_job_that_kills_its_workers_is_parked(hermes, rig):
     rig.records.jobs.update(id := rig.submit(), lambda job: replace(job, deaths=MAX_DEATHS))
     assert (rig.attempt(id).state, rig.run(id)) == ("parked", None)

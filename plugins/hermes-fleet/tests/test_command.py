@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from hermes_fleet import fleet
+from hermes_fleet.caps import Amount, Reservation
 from hermes_hookspecs import HermesError, InvalidInput
 from hermes_hookspecs.testing.contracts import CommandContract
 
@@ -98,3 +99,34 @@ def test_a_later_format_is_refused(hermes, rig):
     hermes.host().log.shelf("fleet-control", dict).update("control", lambda old: {"version": 2})
     with pytest.raises(HermesError, match="have format 2"):
         rig.fleet.status()
+
+
+@pytest.mark.parametrize("key", ["", " "])
+def test_an_empty_key_is_refused(rig, key):
+    with pytest.raises(InvalidInput, match="the key is empty"):
+        rig.submit(key=key)
+
+
+def test_a_stray_byte_is_not_called_a_secret(hermes, rig):
+    job = rig.job(rig.submit(goal="Caf\udce9."))
+    assert (job.request["goal"], hermes.warnings) == ("Caf\ufffd.", [])
+
+
+def test_a_cap_for_a_misspelt_employee_is_reported(hermes, rig):
+    rig.set(employees={"postre": {"daily_usd": 1}, "poster": {"daily_usd": 1}})
+    rig.fleet.work()
+    (warning,) = hermes.warnings
+    assert warning.startswith("the cap of 'postre' may bind nobody: there is no employee")
+
+
+def test_a_dead_workers_job_is_shown_as_such_until_it_is_cancelled(hermes, rig):
+    id = rig.submit()
+    rig.runner().crew.report(jobs=(id,))  # it holds no lock
+    reservation = Reservation("poster", Amount(1, 10))
+    rig.records.keep_books(lambda books: books.reserved.update({id: reservation}))
+    shown = hermes.command("fleet", "status").stdout
+    assert ("its worker is dead" in shown, "To start one" in shown) == (True, True)
+
+    rig.fleet.cancel(id)
+
+    assert rig.fleet.status().running == []

@@ -1,6 +1,7 @@
 """A whole worker, with DBOS on SQLite."""
 
 import os
+import signal
 import sqlite3
 import stat
 import subprocess
@@ -140,6 +141,42 @@ def test_a_dead_workers_job_is_taken_over_even_by_a_busy_one(hermes, rig, workin
     assert (run.answer, len(run.receipts), os.listdir(hermes.workspace)) == ("Written.", 1, [])
     assert (status.workers, status.spend.reserved) == ([], Amount())
     assert status.spend.spent == Amount.spent_by(run) + Amount.spent_by(rig.run(long))
+
+
+def test_a_worker_whose_output_is_closed_works_and_drains(hermes, rig):
+    hermes.model.reply("One.").reply("Two.", delay=2)
+    command = [sys.executable, "-m", "hermes_host", "fleet", "work", "--online"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as worker:
+        try:
+            assert b"has joined" in worker.stderr.readline()
+            worker.stderr.close()
+            first = rig.submit()
+            rig.until(lambda: rig.job(first) is None)
+            second = rig.submit()
+            rig.until(lambda: len(hermes.model.requests) == 2)
+            worker.send_signal(signal.SIGINT)
+            assert worker.wait(60) == 0
+        finally:
+            worker.kill()
+    assert [rig.run(id).answer for id in (first, second)] == ["One.", "Two."]
+    assert (rig.fleet.status().workers, rig.records.in_order()) == ([], [])
+
+
+def test_a_job_finished_by_hand_leaves_no_words_that_forgetting_misses(hermes, rig, working):
+    rig.set(retry_seconds=[])
+    hermes.employee("poster", memory={"substores": ["episodic"]})
+    hermes.model.fail(400).fail(400).reply("Noted.").reply("Noted.")
+    rig.attempt(by_hand := rig.submit(goal="Quokkaberry."))
+    rig.attempt(still_parked := rig.submit())
+    hermes.host().jobs.resume(by_hand)
+    rig.submit(goal="Narwhalberry.")
+
+    with working():
+        rig.until(lambda: [job.id for job in rig.records.in_order()] == [still_parked])
+    hermes.host().memory.forget(agent="poster", write=True)
+
+    assert (hermes.files_with("uokkaberry"), hermes.files_with("arwhalberry")) == ([], [])
+    assert (rig.job(still_parked).state, len(hermes.model.requests)) == ("parked", 4)
 
 
 def test_dbos_gets_real_transactions_on_sqlite(hermes):
