@@ -81,7 +81,7 @@ class Folder:
 def existing_folder(folder: str | os.PathLike[str] | None) -> Path:
     """Return the folder, by default the working directory, or raise `InvalidInput`."""
     path = Path(os.path.expanduser(folder or "."))
-    if not os.path.isdir(os.path.realpath(path)):
+    if not os.path.isdir(path):
         raise InvalidInput(f"the workspace {path} is not a folder")
     return path
 

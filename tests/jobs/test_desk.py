@@ -4,8 +4,6 @@ import pytest
 
 from hermes_hookspecs import Ending, InvalidInput, Place
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-
 
 def test_a_job_is_not_done_because_it_says_so(job):
     run = job(lambda host, desk: Ending("done"))()

@@ -8,8 +8,6 @@ import pytest
 
 from hermes_hookspecs import Busy, Ceiling, InvalidInput
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-
 REQUEST = {"employee": "poster", "goal": "Post."}
 
 

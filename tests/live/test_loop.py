@@ -20,7 +20,7 @@ from hermes_hookspecs import CallFinished, InvalidInput
 from .gitea import eventually, gitea, gitea_program, repository  # noqa: F401
 from .test_sandboxes import sandbox, srt_folder  # noqa: F401
 
-pytestmark = [pytest.mark.live, pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")]
+pytestmark = pytest.mark.live
 
 REQUEST = {
     "goal": "# Fix add\n\nMake add() add. Thanks, @ada!",

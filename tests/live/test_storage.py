@@ -22,7 +22,7 @@ from hermes_hookspecs import HermesError
 from hermes_hookspecs.testing.model import ScriptedModel
 from hermes_host import Host
 
-pytestmark = [pytest.mark.live, pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")]
+pytestmark = pytest.mark.live
 
 FAULTS = ("kill", "full disk", "read-only", "none")
 AUTOMATION = "emp-ada-0"

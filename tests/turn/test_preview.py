@@ -125,6 +125,7 @@ def test_our_own_text_in_a_request_is_under_4_kb(hermes, ada, turn, protocol):
         ({"goal": " \n"}, "the goal must have"),
         ({"model": "qwen3"}, "PROVIDER/MODEL"),
         ({"workspace": "nowhere"}, "nowhere is not a folder"),
+        ({"workspace": "a\0b"}, "is not a folder"),
         ({"resume": "abc"}, "there is no run 'abc'"),
     ],
 )

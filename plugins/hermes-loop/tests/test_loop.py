@@ -12,8 +12,6 @@ from hermes_hookspecs.testing.contracts import JobContract
 from hermes_loop.cleaning import clean
 from hermes_loop.report import report
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-
 
 def outcomes(loop):
     return [attempt.outcome for attempt in loop.attempts]
