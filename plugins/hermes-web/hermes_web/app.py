@@ -1,5 +1,7 @@
 """Puts the pages together."""
 
+from secrets import token_hex
+
 from flask import Flask, g, request
 from jinja2 import StrictUndefined
 from werkzeug import Response
@@ -56,7 +58,9 @@ def _furnish(app: Flask, office: Office) -> None:
         "trim_blocks": True,
         "lstrip_blocks": True,
     }
-    app.jinja_env.globals.update(office=office, fold=fold, here=here, wording=wording)
+    app.jinja_env.globals.update(
+        office=office, fold=fold, here=here, nonce=token_hex, wording=wording
+    )
     app.jinja_env.filters.update(
         arguments=text.arguments,
         cost=figures.cost,

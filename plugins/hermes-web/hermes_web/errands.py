@@ -25,7 +25,6 @@ class Errand:
 
 class Errands:
     def __init__(self, explain: Callable[[Exception], str]) -> None:
-        self.count = 0
         self._explain = explain
         self._errands: dict[str, Errand] = {}
         self._lock = Lock()
@@ -37,7 +36,6 @@ class Errands:
             if (errand := self._errands.get(key)) is None:
                 for old in [k for k, each in self._errands.items() if each.ended.is_set()][:-_KEPT]:
                     del self._errands[old]
-                self.count += 1
                 errand = self._errands[key] = Errand(self._stop)
                 # A daemon, so that a second Ctrl-C need not wait.
                 Thread(target=self._do, args=[errand, work], daemon=True).start()
@@ -48,10 +46,6 @@ class Errands:
 
     def are_going_on(self) -> bool:
         return not all(errand.ended.is_set() for errand in self._all())
-
-    def drop_results(self) -> None:
-        for errand in self._all():
-            errand.result = {}
 
     def end(self) -> None:
         """Interrupt the runs, and wait until each has recorded where it was."""

@@ -8,15 +8,15 @@ from hermes_hookspecs.support.times import moment
 from .office import host
 
 
-def usd(amount: float) -> str:
+def usd(amount: float, is_partial: bool = False) -> str:
+    """An unknown price is never shown as free."""
+    if is_partial:
+        return f"≥ {usd(amount)}" if amount >= 0.005 else "unknown"
     return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
 
 
 def cost(run: Run) -> str:
-    """An unknown price is never shown as free."""
-    if run.usage.usd is not None:
-        return usd(run.usage.usd)
-    return f"≥ {usd(run.known_usd)}" if run.known_usd >= 0.005 else "unknown"
+    return usd(run.known_usd, True) if run.usage.usd is None else usd(run.usage.usd)
 
 
 def duration(seconds: float) -> str:

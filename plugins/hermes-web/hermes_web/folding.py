@@ -51,9 +51,10 @@ class Piece:
     @cached_property
     def name(self) -> str:
         """It stands for the very text, so a piece of a newer one cannot be taken for its own."""
-        text = self.whole.text.encode(errors="replace")
-        name = f"{zlib.crc32(text):08x}{len(text):x}{self.whole.form}"
-        g.folded[name] = self.whole
+        whole = self.whole
+        text = whole.text.encode(errors="replace")
+        name = f"{zlib.crc32(text):08x}{len(text):x}{whole.form}{whole.exact:d}{len(whole.marks)}"
+        g.folded[name] = whole  # a page may show one text twice, and mark only one
         return name
 
     @property
@@ -82,15 +83,16 @@ class Piece:
     def stretches(self) -> Iterator[tuple[str, Face, Mark | None]]:
         """Yield the text in stretches, each with its face and its mark. No character is hidden."""
         text, start, end = self.whole.text, self.start, self.end
-        marks = {m.start: m for m in self.whole.marks if start <= m.start and m.end <= end}
+        marks = {
+            max(m.start, start): m for m in self.whole.marks if start < m.end and m.start < end
+        }
+        ends = (min(mark.end, end) for mark in marks.values())
         faces: dict[int, Face] = {start: "prose"}
         for match in _CODE.finditer(text, start, end) if self.whole.form == "text" else ():
             left, right = match.span(match.lastindex or 0)
             faces |= {match.start(): "tick", left: "code", right: "tick", match.end(): "prose"}
         face = faces[start]
-        for left, right in pairwise(
-            sorted({end, *faces, *marks, *(m.end for m in marks.values())})
-        ):
+        for left, right in pairwise(sorted({end, *faces, *marks, *ends})):
             face = faces.get(left, face)
             yield text[left:right], face, marks.get(left)
 

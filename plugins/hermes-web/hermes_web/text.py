@@ -22,7 +22,7 @@ def harmless(value: object) -> object:
     """Every value on every page passes through here, so that none can reorder its neighbours."""
     if type(value) is not str:
         return value
-    return _CONTROL.sub(lambda match: "" if match[0] == "\r" else f"⟨{_name(match[0])}⟩", value)
+    return _CONTROL.sub(lambda match: f"⟨{_name(match[0])}⟩", value.replace("\r\n", "\n"))
 
 
 def exact(text: str) -> Markup:

@@ -108,8 +108,9 @@ def test_a_job_is_resumed_once_and_stopped(job, site, offline):
 
     job.work = work
     running = site.send(page.form("resume"), wait=False)
-    assert "a person stopped it" in site.send(running.form("stop")).text
-    assert "things have changed" in site.send(page.form("resume"), after="7").text
+    stopped = site.send(running.form("stop")).text
+    assert ("a person stopped it" in stopped, "Resume keeps its limits" in stopped) == (True, True)
+    assert "things have changed" in site.send(page.form("resume"), once="another").text
     assert len(lives) == 1
 
 

@@ -90,3 +90,28 @@ def test_a_substore_that_cannot_be_read_hides_no_other(hermes, site):
     assert "decision.jsonl: Is a directory" in page.text
     assert "A fact." in site.get(page.link("semantic")).text
     assert "A fact." in site.get("/memory?q=fact").text
+
+
+def test_a_preview_does_not_keep_what_was_forgotten_by_other_means(hermes, site):
+    record = hermes.host().memory.add("semantic", "Quokkas smile.", agent="ada")
+    preview = site.send(site.get(f"/memory/record?id={record.id}").form("id="))
+    assert "Quokkas" in preview.text
+    hermes.host().memory.forget([record.id], write=True)
+    again = site.get(preview.address)
+    assert "Quokkas" not in again.text
+    assert "There is nothing to forget" in site.send(again.form("forget")).text
+
+
+def test_a_run_is_shown_after_what_it_recalled_was_forgotten(hermes, site):
+    hermes.employee("ada", memory={"substores": ["semantic"]})
+    record = hermes.host().memory.add("semantic", "The quokka lives in zoo.py", agent="ada")
+    hermes.model.reply("In zoo.py.")
+    run = hermes.host().run("ada", "Where is the quokka?", online=True)
+    hermes.host().memory.forget([record.id], write=True)
+    page = site.get(f"/runs/{run.id}")
+    assert (page.status, "memory and goal" in page.text, "zoo" in page.text) == (200, True, False)
+
+
+def test_a_search_says_when_it_shows_only_the_best(talk, site):
+    assert "Only the best 30" in site.get("/memory?q=message").text
+    assert "Only the best" not in site.get("/memory?q=quokka").text

@@ -1,6 +1,8 @@
 import re
 from dataclasses import replace
 
+import pytest
+
 from hermes_hookspecs import Claim, Description, Ending, Receipt, Run, Section, Step, Usage
 
 
@@ -36,11 +38,37 @@ def test_spend_is_summed_by_day_and_employee_and_an_unknown_price_is_not_free(he
     for number, (employee, usd, day) in enumerate(spent):
         save(hermes, number, employee, usd=usd, day=day)
     text = site.get().text
-    assert "3 runs today, for $2.25 and 300 tokens. The price of 1 of them is unknown." in text
-    assert "$3.75highest day $2.25" in text
-    assert "20 Jan $2.00 $0.25" in text
+    assert "3 runs today (UTC). Cost: ≥ $2.25, for 300 tokens." in text
+    assert "≥ $3.75highest day ≥ $2.25" in text
+    assert "20 Jan ≥ $2.00 $0.25" in text
     assert "7 Jan $0.00 $1.50" in text
     assert re.search(r"Goal 4 bob [\w: ]+ unknown ", text)
+
+
+def test_spend_at_no_known_price_is_not_zero(hermes, site):
+    hermes.now = hermes.now.replace(day=2)
+    save(hermes, 1, "ada")
+    save(hermes, 2, "bob", usd=None, day=2)
+    text = site.get().text
+    for words in ("Cost: unknown, for 100 tokens", "bobunknown", "2 Jan $0.00 unknown"):
+        assert words in text
+
+
+@pytest.mark.parametrize("status", ["waiting", "blocked", "stopped"])
+def test_all_that_needs_a_person_is_counted_or_said_to_be_more(hermes, site, status):
+    for number in range(20):
+        save(hermes, number, status=status, interrupted=status == "stopped")
+    page = site.get()
+    assert (len(page.ids("needs-")), "More than" in page.text) == (20, False)
+    save(hermes, 20, status=status, interrupted=status == "stopped")
+    page = site.get()
+    assert "More than 20 runs need you" in page.text
+    assert len(numbers(site.get(page.link("All that are").partition("#")[0]))) == 21
+
+
+def test_a_filter_keeps_to_the_automation_that_is_shown(site):
+    field = {"type": "hidden", "name": "subject", "value": "nightly"}
+    assert ("input", field) in site.get("/?subject=nightly").elements
 
 
 def test_without_prices_the_chart_counts_tokens_and_small_spenders_share_a_row(hermes, site):
@@ -129,3 +157,29 @@ def test_a_folded_approval_lists_every_file_and_says_that_it_covers_them(job, si
     assert "sly folded +1 −1" in page.text
     assert "Approving also covers the folded lines" in page.text
     assert "+unsafe" in site.get(page.link("sly")).text
+
+
+def test_a_carriage_return_joins_no_figures(hermes, site):
+    run = save(hermes, 1, receipts=(Receipt(1, "look", {}, "ok", "1\r2 left\r\ndone", ""),))
+    assert "1⟨CR⟩2 left\ndone" in site.get(f"/runs/{run.id}").html
+
+
+def test_arguments_that_are_left_out_are_counted(hermes, site):
+    receipt = Receipt(1, "look", {f"a{n}": n for n in range(32)}, "ok", "", "")
+    assert "2 more arguments" in site.get(f"/runs/{save(hermes, 1, receipts=(receipt,)).id}").text
+
+
+def test_a_specific_is_marked_where_a_fold_cuts_it(hermes, site):
+    answer = f"{'a ' * 7_498}ghost.py {'b ' * 7_000}"
+    run = save(hermes, 1, answer=answer, claims=(Claim("ghost.py", "path", None),))
+    page = site.get(f"/runs/{run.id}")
+    assert "a ghos unsupported" in page.text
+    assert "t.py unsupported b" in site.get(page.link("Show more")).text
+
+
+def test_an_answer_keeps_its_marks_when_a_step_repeats_it(hermes, job, site):
+    answer = "Words.\n" * 300 + "ghost.py"
+    job.description = Description({}, [Step("Dig", "ok", sections=[Section("Said", answer)])])
+    run = save(hermes, 1, kind="dig", answer=answer, claims=(Claim("ghost.py", "path", None),))
+    more = site.get(f"/runs/{run.id}").link("Show more")
+    assert "ghost.py unsupported" in site.get(more).text

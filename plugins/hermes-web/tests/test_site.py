@@ -21,11 +21,11 @@ def schedule(hermes):
     return write
 
 
-def publish(hermes, words="Dig.", jobs=()):
+def publish(hermes, words="Dig.", jobs=(), parked=1):
     log = hermes.host().log
     worker = {"machine": words, "pid": 7, "started": "2030-01-01T08:00:00Z", "jobs": list(jobs)}
     job = {"id": "j1", "kind": "loop", "goal": words, "employee": "ada", "reason": words}
-    status = {"at": "", "paused": True, "queued": 3, "next": [job], "parked": [job]}
+    status = {"at": "", "paused": True, "queued": 3, "next": [job], "parked": [job] * parked}
     for name in ("w1", "w2"):
         log.shelf("fleet-workers", dict).update(name, lambda old: worker)
     log.shelf("fleet", dict).update("status", lambda old: status)
@@ -97,6 +97,16 @@ def test_an_automation_is_activated_as_shown_and_paused(hermes, schedule, site, 
         assert "It does not fire: a person paused it" in page.text
 
 
+def test_pause_on_a_second_page_is_not_taken_for_a_second_click(hermes, schedule, site):
+    schedule()
+    automations = hermes.host().automations
+    automations.activate("emp-ada-0")
+    for form in [site.get("/automations").form("pause") for _ in range(2)]:
+        automations.activate("emp-ada-0")
+        site.send(form)
+        assert automations.get("emp-ada-0").status == "PAUSED"
+
+
 def test_the_fleet_shows_who_lives_what_is_queued_and_what_is_parked(hermes, job, site):
     publish(hermes, jobs=[job.start("Dig deep.").id, "unstarted"])
     with hermes.host().log.hold("worker-w1"):
@@ -105,6 +115,8 @@ def test_the_fleet_shows_who_lives_what_is_queued_and_what_is_parked(hermes, job
         assert words in text
     assert "hermes fleet resume j1" in text
     assert "parked" in site.get().ids("needs-")
+    publish(hermes, parked=57)
+    assert "And 7 more jobs" in site.get("/fleet").text
 
 
 def test_markup_in_every_field_stays_text_and_reading_changes_nothing(hermes, schedule, job, site):

@@ -14,7 +14,7 @@ from hermes_host import Host
 
 from ..errands import Errand
 from ..folding import Mark
-from ..office import digest, host, office, send, still, warn
+from ..office import digest, host, send, still, warn
 from ..rendering import here, page
 
 pages = Blueprint("memory", __name__)
@@ -46,6 +46,7 @@ def index() -> str:
         "memory.html",
         shown=[(each, text, _words(text, wanted)) for each, text in shown],
         older=older,
+        most=RECORDS,
         query=query,
         agent=agent,
         agents=agents,
@@ -80,16 +81,19 @@ def record() -> str:
 def forget() -> Response:
     """Even a preview follows the words through every run, so both are errands."""
     which: dict[str, Any] = {key: request.args.get(key) for key in ("session", "agent")}
-    ids, shown, errands = request.args.getlist("id")[:1], request.form.get("shown"), office.errands
+    ids, shown = request.args.getlist("id")[:1], request.form.get("shown")
 
     def work(host: Host, errand: Errand) -> None:
         doomed = host.memory.forget(ids, **which)
         if shown is None:
-            errand.result = {"doomed": doomed, "shown": digest(doomed.ids, doomed.runs)}
+            errand.result = {
+                "doomed": replace(doomed, records=[]),
+                "first": [each.id for each in doomed.records],
+                "shown": digest(doomed.ids, doomed.runs),
+            }
             return
         still(shown, digest(doomed.ids, doomed.runs))
         gone = host.memory.forget(ids, write=True, **which)
-        errands.drop_results()  # a preview holds the very words
         errand.result = {"gone": replace(gone, records=[])}
 
     return send(work, ".forgetting", spends=False, id=ids, **which)
@@ -97,7 +101,14 @@ def forget() -> Response:
 
 @pages.get("/memory/forget")
 def forgetting() -> str:
-    return page("forget.html", result=g.errand.result if g.errand else {})
+    """A preview keeps no words, since they may be forgotten by other means while it is open."""
+    result, memory = g.errand.result if g.errand else {}, host.memory.read_only()
+    try:
+        first = result.get("first", ())
+        records = [each for id in first for each in memory.show(id, around=0) if each.id == id]
+    except InvalidInput:
+        result, records = {}, []
+    return page("forget.html", result=result, records=records)
 
 
 def _newest(substore: str, agent: str) -> list[Record]:

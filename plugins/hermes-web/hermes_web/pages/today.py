@@ -16,9 +16,9 @@ from .runs import can_resume
 pages = Blueprint("today", __name__)
 
 RUNS = 25
-WAITING = 20
-_HALTED = 5
+NEEDS = 20  # of each status
 _HALTED_FOR = timedelta(days=3)  # nothing else takes a blocked run off the list
+_STOPPED = 50  # the ledger cannot select the interrupted ones among them
 _STATUSES = [status for status in get_args(RunStatus) if status != "preview"]
 
 
@@ -36,14 +36,13 @@ def index() -> str:
     }
     # An employee may have done nothing but work for others.
     runs = host.log.newest(limit=RUNS + 1, roots="employee" not in chosen, receipts=False, **chosen)
-    waiting, halted = _roots("waiting", WAITING + 1), _halted()
-    parked = [job for job in summary().get("parked", ()) if all(job["id"] != r.id for r in halted)]
+    needs = _needs()
+    listed = {run.id: run for found in needs.values() for run in found[:NEEDS]}
     return page(
         "today.html",
-        waiting=waiting[:WAITING],
-        more_wait=len(waiting) > WAITING,
-        halted=halted,
-        parked=parked,
+        needs=listed.values(),
+        overflowing=[status for status, found in needs.items() if len(found) > NEEDS],
+        parked=[job for job in summary().get("parked", ()) if job["id"] not in listed],
         runs=runs[:RUNS],
         has_older=len(runs) > RUNS,
         choices=choices,
@@ -57,9 +56,16 @@ def _roots(status: RunStatus, limit: int) -> list[Run]:
     return host.log.newest(None, limit, status=status, roots=True, receipts=False)
 
 
-def _halted() -> list[Run]:
-    """Return the recent runs that would go on if a person said so."""
+def _needs() -> dict[RunStatus, list[Run]]:
+    """Return the runs that wait, and the recent ones that would go on if a person said so."""
     since = (host.clock().astimezone(UTC) - _HALTED_FOR).isoformat()
-    cut_short = [run for run in _roots("stopped", 50) if run.interrupted and can_resume(run)]
-    runs = [*_roots("blocked", _HALTED), *cut_short[:_HALTED]]
-    return [run for run in runs if (run.ended or run.started) > since]
+
+    def recent(status: RunStatus, limit: int) -> list[Run]:
+        return [run for run in _roots(status, limit) if (run.ended or run.started) > since]
+
+    stopped = recent("stopped", _STOPPED)
+    return {
+        "waiting": _roots("waiting", NEEDS + 1),
+        "blocked": recent("blocked", NEEDS + 1),
+        "stopped": [run for run in stopped if run.interrupted and can_resume(run)],
+    }
