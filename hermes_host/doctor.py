@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hermes_hookspecs import Confinement, HermesError, Message, Request, Unavailable
+from hermes_hookspecs import Confinement, HermesError, InvalidInput, Message, Request, Unavailable
 
 from .finding import Finding, Level
 from .memory.memory import Memory
@@ -97,7 +98,8 @@ def _employees(host: Host, online: bool) -> Report:
     for name in sound if online else ():
         for each in host.employees.connectors(name, online=True).unwired:
             yield "error", f"{name}: '{each.name}' cannot be wired: {each.reason}"
-    yield "ok", ", ".join(host.employees.ids())
+    ids = host.employees.ids()
+    yield "ok", ", ".join(ids) if len(ids) <= 12 else f"{len(ids)} found"
 
 
 def _skills(host: Host) -> Report:
@@ -110,9 +112,10 @@ def _skills(host: Host) -> Report:
 
 def _models(host: Host, online: bool) -> Report:
     choices: set[tuple[str, ...]] = {(host.config.model,)} if host.config.model else set()
-    for listed in host.employees.all():
-        if listed.status == "ok":
-            choices.add(tuple(host.employees.get(listed.id).soul.model_preferences))
+    get = host.employees.finder()
+    for name in host.employees.ids():
+        with suppress(InvalidInput):  # reported with the employees
+            choices.add(tuple(get(name).soul.model_preferences))
     if not (choices := choices - {()}):
         yield "warning", how_to_choose(host).replace("\n", " ")
     for names in sorted(choices):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hermes_hookspecs import HermesError, InvalidInput
+from hermes_hookspecs import HermesError, InvalidInput, Skill
 
 from ..automation.timetable import Timetable
 from ..finding import Finding
@@ -22,30 +23,47 @@ from .connectors import Link, link_connectors
 if TYPE_CHECKING:
     from ..host import Host
     from .definition import Employee
-    from .roster import Reference
 
 Fault = tuple[str, str]  # the key, and what is wrong with its value
+Get = Callable[[str], "Employee"]
 
 
-def check_employee(host: Host, reference: Reference) -> list[Finding]:
+def check_employees(host: Host, references: Sequence[str]) -> Iterator[Finding]:
     """An error is a mistake or a missing part. A warning is about something that has no effect."""
-    try:
-        employee = host.employees.get(reference)
-    except InvalidInput as error:
-        subject = Path(reference).stem.lower()
-        return [Finding(subject, "error", line) for line in str(error).splitlines()]
+    get = cache(host.employees.finder())
+    names: set[str] = set()
+    for reference in references:
+        with suppress(InvalidInput):
+            names.update(get(reference).skills)
+    skills = {name: (skill, faults) for name, skill, faults in host.skills.look_up(list(names))}
+    ids = host.employees.ids()
+    for reference in references:
+        try:
+            employee = get(reference)
+        except InvalidInput as error:
+            subject = Path(reference).stem.lower()
+            yield from (Finding(subject, "error", line) for line in str(error).splitlines())
+        else:
+            yield from _check(host, employee, skills, list(_delegates(employee, ids, get)))
+
+
+def _check(
+    host: Host,
+    employee: Employee,
+    skills: Mapping[str, tuple[Skill | None, list[str]]],
+    delegates: list[Fault],
+) -> list[Finding]:
     workspace = open_workspace(None, host.home, employee)
     links = link_connectors(host, employee, workspace, host.warn, None)
-    errors = [*_unbound(host, employee, links), *_unknown_tools(employee, links)]
+    errors = [*_unbound(host, employee, links), *delegates, *_unknown_tools(employee, links)]
     errors += wrong_schedules(employee)
     warnings = [*_models(host, employee), *_unseen(employee)]
     if any(tool.check for link in links for tool in link.tools):
         fault = "is not a whole folder, so the shell cannot write there; the other tools can"
         warnings += [("permissions.paths", f"'{each}' {fault}") for each in narrower(workspace)]
-    for name in employee.skills:
-        faults: list[str] = []
-        loads = host.skills.bind([name], faults.append)
-        (warnings if loads else errors).extend(("skills", fault) for fault in faults)
+    for name in ("", *employee.skills) if employee.skills else ():
+        skill, faults = skills[name]
+        (errors if name and not skill else warnings).extend(("skills", each) for each in faults)
     findings = [Finding(employee.id, "error", f"{employee.path}: {k}: {t}") for k, t in errors]
     findings += [Finding(employee.id, "warning", f"{employee.path}: {k}: {t}") for k, t in warnings]
     return findings or [Finding(employee.id, "ok", str(employee.path))]
@@ -75,14 +93,17 @@ def _unbound(host: Host, employee: Employee, links: list[Link]) -> Iterator[Faul
             host.memory.chosen([name])
         except InvalidInput as error:
             yield "memory.substores", str(error)
+
+
+def _delegates(employee: Employee, ids: list[str], get: Get) -> Iterator[Fault]:
     for name in employee.delegates:
-        if name not in (ids := host.employees.ids()):
+        if name not in ids:
             yield "delegates", f"there is no employee '{name}'{suggestion(name, ids)}"
-    if cycle := _cycle(host, [employee.id], employee.delegates, set()):
+    if cycle := _cycle(get, [employee.id], employee.delegates, set()):
         yield "delegates", f"this is a cycle, and its last step is refused: {' → '.join(cycle)}"
 
 
-def _cycle(host: Host, path: list[str], delegates: list[str], seen: set[str]) -> list[str] | None:
+def _cycle(get: Get, path: list[str], delegates: list[str], seen: set[str]) -> list[str] | None:
     """Return a way from the first employee back to itself."""
     for name in delegates:
         if name == path[0]:
@@ -90,7 +111,7 @@ def _cycle(host: Host, path: list[str], delegates: list[str], seen: set[str]) ->
         if name not in seen:
             seen.add(name)
             with suppress(InvalidInput):
-                if cycle := _cycle(host, [*path, name], host.employees.get(name).delegates, seen):
+                if cycle := _cycle(get, [*path, name], get(name).delegates, seen):
                     return cycle
     return None
 

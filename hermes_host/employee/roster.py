@@ -128,10 +128,10 @@ class Employees:
 
     def check(self, reference: Reference | None = None) -> list[Finding]:
         """Find what is wrong with one employee, or with all."""
-        from .check import check_employee
+        from .check import check_employees
 
-        references = self.ids() if reference is None else [reference]
-        return [finding for each in references for finding in check_employee(self._host, each)]
+        references = self.ids() if reference is None else [os.fspath(reference)]
+        return list(check_employees(self._host, references))
 
     def connectors(
         self, reference: Reference, *, online: bool = False, workspace: Reference | None = None

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,30 +57,41 @@ class Skills:
             else:
                 findings.append(Finding(found.name, "ok", found.source))
         if name is not None and not findings:
-            raise InvalidInput(self._missing(name))
+            raise InvalidInput(_missing(name, self._known()))
         return findings
 
     def bind(self, names: Sequence[str], warn: Warn) -> list[Skill]:
         """Load these lower-case names in order, and report what is skipped or shadowed."""
-        found = list(self._find(names)) if names else []
-        for place in found:
-            if isinstance(place, SkippedSkill) and not place.name:
-                warn(_skipped(place))
         bound: list[Skill] = []
-        for name in names:
-            matches = [each for each in found if name in _names(each)]
-            if not matches:
-                warn(self._missing(name))
-                continue
-            winner, *losers = matches
-            for loser in losers:
-                warn(_shadowed(loser, winner))
-            if isinstance(winner, SkippedSkill):
-                warn(_skipped(winner))
-            elif winner not in bound:
-                bound.append(winner)
+        for _, skill, faults in self.look_up(names):
+            for fault in faults:
+                warn(fault)
+            if skill and skill not in bound:
+                bound.append(skill)
         redact = self._host.redact
         return [replace(s, body=redact(s.body), description=redact(s.description)) for s in bound]
+
+    def look_up(self, names: Sequence[str]) -> Iterator[tuple[str, Skill | None, list[str]]]:
+        """Yield each name with its skill and its faults, all from one search.
+
+        An empty name comes first, with the places that could not be searched.
+        """
+        by_name: dict[str, list[Skill | SkippedSkill]] = defaultdict(list)
+        for each in self._find(names) if names else ():
+            for name in dict.fromkeys(_names(each) or [""]):
+                by_name[name].append(each)
+        yield "", None, [_skipped(each) for each in by_name[""] if isinstance(each, SkippedSkill)]
+        known = cache(self._known)
+        for name in names:
+            if not by_name[name]:
+                yield name, None, [_missing(name, known())]
+                continue
+            winner, *losers = by_name[name]
+            faults = [_shadowed(loser, winner) for loser in losers]
+            if isinstance(winner, SkippedSkill):
+                yield name, None, [*faults, _skipped(winner)]
+            else:
+                yield name, winner, faults
 
     def _survey(self, names: Collection[str] | None) -> Iterator[tuple[Skill | SkippedSkill, str]]:
         """Yield what is found, each with the reason that it cannot be bound, if any."""
@@ -112,14 +125,17 @@ class Skills:
         configured = self._host.config.skills.get("paths", [])
         return [self._host.home / os.path.expanduser(path) for path in configured]
 
-    def _missing(self, name: str) -> str:
-        known = {known for each in self._find(None) for known in _names(each)}
-        return f"the skill '{name}' was not found{suggestion(name, known)}"
+    def _known(self) -> set[str]:
+        return {name for each in self._find(None) for name in _names(each)}
 
 
 def _names(found: Skill | SkippedSkill) -> list[str]:
     aliases = found.aliases if isinstance(found, Skill) else ()
     return [name.lower() for name in (found.name, *aliases) if name]
+
+
+def _missing(name: str, known: set[str]) -> str:
+    return f"the skill '{name}' was not found{suggestion(name, known)}"
 
 
 def _skipped(skill: SkippedSkill) -> str:

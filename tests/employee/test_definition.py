@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_hookspecs import InvalidInput
+from hermes_hookspecs import InvalidInput, hookimpl
 from hermes_host.employee.definition import Limits
 
 SOUL = '[soul]\nidentity = "You help."\n'
@@ -129,6 +129,29 @@ def test_check_finds_each_name_that_leads_nowhere(hermes):
     meant = ["'tidy'", "hermes-connector-jira", "'episodic'", "'reviewer'", "'workspace_read'"]
     assert len(errors) == len(meant)
     assert all(any(each in error and "ada.toml" in error for error in errors) for each in meant)
+
+
+def test_checking_all_searches_once_for_their_skills_and_gives_each_its_own_faults(hermes):
+    searches = []
+
+    class Counting:
+        HERMES_CONTRACT = 1
+
+        @hookimpl
+        def hermes_skills(self):
+            return self
+
+        def find(self, names):
+            searches.append(names and set(names))
+            return []
+
+    hermes.use("skills:counting", Counting())
+    hermes.skill("tidy", "Tidy.")
+    for name, skill in {"ada": "tidy", "bob": "tidi", "eve": "tidy", "joe": "tidu"}.items():
+        hermes.employee(name, skills=[skill])
+    findings = hermes.host().employees.check()
+    assert [each.subject for each in findings if each.level == "error"] == ["bob", "joe"]
+    assert searches == [{"tidy", "tidi", "tidu"}, None]  # the second is for the nearest spelling
 
 
 @pytest.mark.parametrize(
