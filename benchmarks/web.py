@@ -146,7 +146,8 @@ def served(program: list[str | Path], home: Path) -> Iterator[tuple[Callable[[st
     command = [*program, "web", "--json", "--home", home]
     browser = build_opener(HTTPCookieProcessor(CookieJar()), ProxyHandler({}))
     place = {"cwd": home.parent, "env": {"HOME": str(home.parent), "PATH": os.defpath}}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **place) as server:
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    with subprocess.Popen(command, **streams, **place) as server:
         url = json.loads("".join(iter(server.stdout.readline, "}\n")) + "}")["url"]
 
         def read(address: str) -> str:

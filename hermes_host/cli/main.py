@@ -47,10 +47,17 @@ class Root(click.Group):
         return [*(CompletionItem(name, help=text) for name, text in names), *options]
 
     def invoke(self, ctx: click.Context) -> Any:
-        from ..terminal.session import errors_as_messages
-
-        with errors_as_messages(ctx):
+        try:
             return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            if ctx.params["debug"]:
+                raise
+            # Only now, since `completion` runs at each start of a shell and needs none of it.
+            from ..terminal.session import exit_with
+
+            exit_with(ctx, error)
 
 
 def _summaries() -> dict[str, str]:

@@ -177,11 +177,13 @@ class Employees:
         """Return the skills that it binds, as its turns get them."""
         return self._host.skills.bind(self.get(reference).skills, self._host.warn)
 
-    def tools(self, reference: Reference) -> list[Tool]:
-        """Return the tools that read its memory and its skills' files, under its binding."""
+    def tools(self, reference: Reference, *, skills: bool = True) -> list[Tool]:
+        """Return the tools that read its bound memory and, with `skills`, its skills' files."""
         from ..turn.own_tools import lent_tools
 
-        return lent_tools(self._host, self.get(reference))
+        host, employee = self._host, self.get(reference)
+        bound = host.skills.bind(employee.skills, host.warn) if skills else []
+        return lent_tools(host, employee, bound)
 
     def _files(self, ending: str = ".toml") -> dict[str, list[Path]]:
         files: dict[str, list[Path]] = {}

@@ -2,10 +2,10 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import wraps
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -119,23 +119,16 @@ def plugin_command(context: click.Context, name: str) -> click.Command | None:
     return registry.supply(COMMAND, plugin, name)
 
 
-@contextmanager
-def errors_as_messages(context: click.Context) -> Iterator[None]:
-    try:
-        yield
-    except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
-        raise
-    except Exception as error:
-        if context.params["debug"]:
-            raise
-        from ..redaction import Redactor
+def exit_with(context: click.Context, error: Exception) -> NoReturn:
+    """Tell the error as a message, with no traceback."""
+    from ..redaction import Redactor
 
-        message = Redactor(os.environ)(_message(error, context.meta.get("plugin")))
-        for line in message.splitlines():
-            say(f"error: {line}", "red")
-        if (console := context.meta.get("console")) and console.as_json:
-            console.json({"error": message})
-        context.exit(2 if isinstance(error, InvalidInput) else 1)
+    message = Redactor(os.environ)(_message(error, context.meta.get("plugin")))
+    for line in message.splitlines():
+        say(f"error: {line}", "red")
+    if (console := context.meta.get("console")) and console.as_json:
+        console.json({"error": message})
+    context.exit(2 if isinstance(error, InvalidInput) else 1)
 
 
 def _message(error: Exception, plugin: object) -> str:

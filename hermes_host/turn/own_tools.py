@@ -27,7 +27,7 @@ def own_tools(
     return [*tools, _skill_tool(skills, home)] if any(each.folder for each in skills) else tools
 
 
-def lent_tools(host: Host, employee: Employee) -> list[Tool]:
+def lent_tools(host: Host, employee: Employee, skills: Sequence[Skill]) -> list[Tool]:
     """Return the same for use outside a turn, where no toolbox redacts what they give."""
 
     def redacted(tool: Tool, arguments: Mapping[str, Any]) -> ToolResult:
@@ -35,7 +35,7 @@ def lent_tools(host: Host, employee: Employee) -> list[Tool]:
         return replace(result, text=host.redact(result.text))
 
     recall = Recall(host.memory, employee, Evidence())
-    tools = own_tools(recall, employee, host.skills.bind(employee.skills, host.warn), host.home)
+    tools = own_tools(recall, employee, skills, host.home)
     return [replace(tool, run=partial(redacted, tool)) for tool in tools]
 
 

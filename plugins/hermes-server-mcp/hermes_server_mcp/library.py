@@ -38,14 +38,16 @@ class Library:
             raise InvalidInput(f"there is no such skill; there are: {', '.join(skills) or 'none'}")
         return skills[name.lower()]
 
-    def tools(self) -> list[Tool]:
+    def tools(self, *, skills: bool = True) -> list[Tool]:
         self._follow_config()
-        return [*self._host.employees.tools(self._employee), *self._skill_tools]
+        return [*self._host.employees.tools(self._employee, skills=skills), *self._skill_tools]
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
         """Run a tool. Whatever is refused or goes wrong is a failed result."""
         try:
-            tools = {each.name: each for each in self.tools()}
+            # Finding skills takes as long as a search, so a call of memory does without.
+            offered = self.tools(skills=name not in ("memory_search", "memory_open"))
+            tools = {each.name: each for each in offered}
             if name not in tools:
                 raise InvalidInput(f"there is no such tool; there are: {', '.join(tools)}")
             before = self._warnings
