@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from statistics import median
 
@@ -111,7 +111,7 @@ class Home:
         for number in range(runs := max(1, size["runs"])):
             host.log.replace(web.a_run(number, runs))
         messages = map(message, range(max(1, size["records"])))
-        while batch := list(islice(messages, BATCH)):
+        for batch in batched(messages, BATCH, strict=False):
             host.memory.store("transcript").append(batch)
 
     def words(self) -> str:

@@ -6,7 +6,7 @@ import resource
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from itertools import accumulate, islice, product
+from itertools import accumulate, batched, product
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
@@ -98,7 +98,7 @@ def main() -> None:
         store = host.memory.store("transcript")
         for size in sorted(options.sizes):
             messages, elapsed = map(message, range(stored, size)), 0.0
-            while batch := list(islice(messages, BATCH)):
+            for batch in batched(messages, BATCH, strict=False):
                 elapsed += timed(partial(store.append, batch))[0]
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
             each = 1000 * elapsed / max(1, size - stored)

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from http.cookiejar import CookieJar
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
@@ -95,7 +95,7 @@ def furnish(host: Host, runs: int, records: int) -> None:
         host.log.replace(a_run(number, runs))
     run_loop(host)
     messages = map(message, range(records))
-    while batch := list(islice(messages, BATCH)):
+    for batch in batched(messages, BATCH, strict=False):
         host.memory.store("transcript").append(batch)
     for number in range(20):
         worker = {"machine": "m", "pid": 1, "started": host.now(), "jobs": [run_id(number)]}

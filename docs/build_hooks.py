@@ -3,6 +3,7 @@
 import ast
 import inspect
 import textwrap
+from annotationlib import Format
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -28,7 +29,8 @@ def reference() -> str:
 
 
 def entry(spec) -> str:
-    signature = f"def {spec.__name__}{inspect.signature(spec)}".replace("'", "")
+    written = inspect.signature(spec, annotation_format=Format.STRING)
+    signature = f"def {spec.__name__}{written.format(quote_annotation_strings=False)}"
     parts = [f"## `{spec.__name__}`\n", code(signature), f"{inspect.getdoc(spec)}\n"]
     if kind := KINDS.get(spec.__name__.removeprefix("hermes_")):
         suite = getattr(contracts, f"{kind.name.title()}Contract")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
+lazy import tomlkit
 
 from hermes_hookspecs import HermesError, InvalidInput
 from hermes_hookspecs.support.files import write_atomically
@@ -100,21 +101,19 @@ class Config(Table):
             for key, value in table.items()
             if key.endswith("_env")
         )
-        return [name for value in settings for name in _texts_in(value)]
+        return [*_texts_in(value) for value in settings]
 
 
 def _texts_in(value: object) -> list[str]:
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list):
-        return [text for part in value for text in _texts_in(part)]
+        return [*_texts_in(part) for part in value]
     return [str(value)]
 
 
 def set_config_key(path: Path, key: str, value: object) -> None:
     """Change one top-level key, and keep the rest of the file as it was written."""
-    import tomlkit
-
     document = tomlkit.parse(read_text(path, MAX_FILE_BYTES) if path.exists() else "")
     document[next((written for written in document if written.lower() == key), key)] = value
     try:

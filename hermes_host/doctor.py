@@ -1,12 +1,9 @@
 """Examines a whole installation. It writes nothing, and reaches a service only when online."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Confinement, HermesError, InvalidInput, Message, Request, Unavailable
 
@@ -16,11 +13,9 @@ from .memory.stores import default_plugin
 from .plugins.plugin import KINDS, SUBSTORE
 from .sandbox.shell import choose_sandbox
 from .turn.models import available_models, how_to_choose
+lazy from .host import Host
 
-if TYPE_CHECKING:
-    from .host import Host
-
-Report = Iterator[tuple[Level, str]]
+type Report = Iterator[tuple[Level, str]]
 
 
 def examine(host: Host, online: bool) -> list[Finding]:

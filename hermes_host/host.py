@@ -1,7 +1,5 @@
 """The front door: one home, its settings and its plugins."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,7 +7,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import logging
 
 import platformdirs
 
@@ -29,29 +28,33 @@ from hermes_hookspecs import (
 
 from .importing.report import MAX_TOKENS, MAX_USD, Imported, Outlay
 from .names import plain_name
+lazy from .automation.automations import Automations
+lazy from .config import Config, load_config
+lazy from .doctor import examine
+lazy from .employee.connectors import Wired
+lazy from .employee.roster import Employees
+lazy from .employee.skills import Skills
+lazy from .finding import Finding
+lazy from .importing.distilling import Distilling
+lazy from .importing.importer import Importer, existing
+lazy from .importing.sources import find
+lazy from .jobs.calls import call_alone, call_tool, linked
+lazy from .jobs.jobs import Jobs
+lazy from .log import Log
+lazy from .memory.memory import Memory
+lazy from .memory.search import Match
+lazy from .plugins.catalog import Plugins
+lazy from .redaction import Redactor
+lazy from .registry import Registry
+lazy from .turn.order import Audience, make_order
+lazy from .turn.preview import preview
+lazy from .turn.turn import take_turn
 
-if TYPE_CHECKING:
-    from .automation.automations import Automations
-    from .config import Config
-    from .employee.connectors import Wired
-    from .employee.roster import Employees
-    from .employee.skills import Skills
-    from .finding import Finding
-    from .jobs.jobs import Jobs
-    from .log import Log
-    from .memory.memory import Memory
-    from .memory.search import Match
-    from .plugins.catalog import Plugins
-    from .redaction import Redactor
-    from .registry import Registry
-
-Warn = Callable[[str], object]
-Where = str | os.PathLike[str] | None  # a workspace; by default the working directory
+type Warn = Callable[[str], object]
+type Where = str | os.PathLike[str] | None  # a workspace; by default the working directory
 
 
 def _log(text: str) -> None:
-    import logging
-
     logging.getLogger("hermes").warning(text)
 
 
@@ -62,8 +65,6 @@ class Host:
     installed plugins. `warn` hears of whatever is skipped outside a turn; a turn's own warnings
     are in its result.
     """
-
-    # Each part is imported when it is first used, so that a command pays only for what it does.
 
     def __init__(
         self,
@@ -100,10 +101,6 @@ class Host:
         `status` and `reason` say how it ended. `on_ask` approves or denies a call; without it, or
         if it returns None, the run is stored as `waiting`.
         """
-        from .turn.order import Audience, make_order
-        from .turn.preview import preview
-        from .turn.turn import take_turn
-
         order = make_order(self, employee, goal, model, workspace, resume, memory_write)
         audience = Audience(on_event, on_text, on_ask)
         return take_turn(self, audience, order) if online else preview(self, order)
@@ -145,9 +142,6 @@ class Host:
 
     def connector(self, name: str, *, workspace: Where = None) -> Wired:
         """Say what a connector offers, without reaching it. If it is unwired, raise why."""
-        from .employee.connectors import Wired
-        from .jobs.calls import linked
-
         with linked(self, name, workspace, online=False) as link:
             return Wired.of(link)
 
@@ -161,8 +155,6 @@ class Host:
         within: Desk | None = None,
     ) -> Receipt:
         """Call a connector's tool with no model, `online` or `within` a job. Return its receipt."""
-        from .jobs.calls import call_alone, call_tool
-
         if within is not None:
             return call_tool(self, within, tool, arguments, workspace)
         if not online:
@@ -173,8 +165,6 @@ class Host:
         self, connector: str, cursor: str | None, *, online: bool = False, workspace: Where = None
     ) -> Polled:
         """Return what a connector has seen happen since the cursor that it last gave."""
-        from .jobs.calls import linked
-
         if not online:
             raise InvalidInput("polling reaches an outside service, so it needs online=True")
         with linked(self, connector, workspace, online=False) as link:
@@ -207,8 +197,6 @@ class Host:
 
         `on_outlay` is told what `distill` will send, before any of it is sent.
         """
-        from .importing.importer import Importer
-
         agent = plain_name(agent)
         importer = Importer(self, (path, *more), agent, format)
         read = partial(importer.run, write, include_forgotten, on_progress)
@@ -218,71 +206,50 @@ class Host:
             return read()
         if not online:
             raise InvalidInput("--distill sends conversations to a model, so it needs --online")
-        from .importing.distilling import Distilling
-
         distilling = Distilling(self, agent, model, max_usd, max_tokens, write)
         return distilling.run(read, on_outlay, on_progress)
 
     def sources(self, path: str | os.PathLike[str]) -> Iterator[Source]:
         """Yield the files under `path` as an import would offer them to transcript plugins."""
-        from .importing.importer import existing
-        from .importing.sources import find
-
         return find(existing(path), self.home, lambda file, why: self.warn(f"{file}: {why}"))
 
     @cached_property
     def employees(self) -> Employees:
         """The `employee` commands."""
-        from .employee.roster import Employees
-
         return Employees(self)
 
     @cached_property
     def skills(self) -> Skills:
         """The `skill` commands."""
-        from .employee.skills import Skills
-
         return Skills(self)
 
     @cached_property
     def memory(self) -> Memory:
         """The `memory` commands."""
-        from .memory.memory import Memory
-
         return Memory(self, self.warn)
 
     @cached_property
     def log(self) -> Log:
         """The `log` commands."""
-        from .log import Log
-
         return Log(self)
 
     @cached_property
     def automations(self) -> Automations:
         """The `automation` commands."""
-        from .automation.automations import Automations
-
         return Automations(self)
 
     @cached_property
     def jobs(self) -> Jobs:
         """Plans, stops, resumes and describes work of every kind."""
-        from .jobs.jobs import Jobs
-
         return Jobs(self)
 
     @cached_property
     def plugins(self) -> Plugins:
         """The `plugin` commands."""
-        from .plugins.catalog import Plugins
-
         return Plugins(self)
 
     def doctor(self, *, online: bool = False) -> list[Finding]:
         """Check the whole installation. Each finding comes with its fix."""
-        from .doctor import examine
-
         return examine(self, online)
 
     def reload(self) -> None:
@@ -293,8 +260,6 @@ class Host:
     @cached_property
     def config(self) -> Config:
         """config.toml, validated."""
-        from .config import load_config
-
         return load_config(self.config_path)
 
     @property
@@ -304,14 +269,10 @@ class Host:
     @cached_property
     def redact(self) -> Redactor:
         """A function that takes the secrets out of a text."""
-        from .redaction import Redactor
-
         return Redactor(os.environ, self.config.key_variables())
 
     @cached_property
     def registry(self) -> Registry:
-        from .registry import Registry
-
         return Registry(self.config, self.config_path, self._given_plugins)
 
     def now(self) -> str:

@@ -1,22 +1,18 @@
 """The ledger, as the host reads and writes it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from hermes_hookspecs import Claim, InvalidInput, Receipt, Run, Selection, Spending
 
 from .plugins.plugin import LEDGER
 from .shelf import Shelf
-
-if TYPE_CHECKING:
-    from .host import Host
-
-T = TypeVar("T")
+lazy from .host import Host
+lazy from .turn.claims import Evidence
+lazy from .turn.prompt import split_prompt
 
 _RECENT = 200
 
@@ -85,14 +81,10 @@ class Log:
 
     def mentions(self, run: Run) -> list[tuple[int, int, Claim]]:
         """Return where the run's claims start and end in its answer, each time that they occur."""
-        from .turn.claims import Evidence
-
         return Evidence(Path(run.workspace)).locate(run.answer or "", run.claims)
 
     def sections(self, run: Run) -> dict[str, str]:
         """Return the text of the run's prompt, part by part."""
-        from .turn.prompt import split_prompt
-
         return split_prompt(run)
 
     def scan(self, wanted: Callable[[Run], bool] = bool) -> Iterator[Run]:
@@ -158,7 +150,7 @@ class Log:
         with self._plugin.guard():
             return self._plugin.expect(self._ledger.is_held(name), bool)
 
-    def shelf(self, name: str, holds: type[T]) -> Shelf[T]:
+    def shelf[T](self, name: str, holds: type[T]) -> Shelf[T]:
         """Return a place for small values that all who share the ledger see."""
         return Shelf(name, holds, self._ledger, self._plugin, self._host.prepare_home)
 

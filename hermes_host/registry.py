@@ -1,15 +1,14 @@
 """Selects plugins by name and loads them on first use. The only module that calls pluggy."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator, Mapping
 from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from threading import RLock
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import pluggy
+lazy from pydantic import BaseModel
 
 from hermes_hookspecs import CONTRACT_VERSION, HermesError, InvalidInput, Unavailable, hooks
 
@@ -17,13 +16,8 @@ from .plugins import discovery
 from .plugins.offline import without_network
 from .plugins.plugin import KINDS, SUBSTORE, BrokenPlugin, Kind, Plugin
 from .spelling import suggestion
-
-if TYPE_CHECKING:
-    from pydantic import BaseModel
-
-    from .config import Config
-
-T = TypeVar("T")
+lazy from .config import Config
+lazy from .validation import validate
 
 
 class Registry:
@@ -78,7 +72,7 @@ class Registry:
             f"({fix}){suggestion(wanted, known)}"
         )
 
-    def supply(
+    def supply[T](
         self, kind: Kind[T], plugin: Plugin, name: str, table: str = "", **arguments: object
     ) -> T:
         """Call the plugin's hook for `name`, with the settings in its table or in `table`."""
@@ -93,8 +87,6 @@ class Registry:
         model = self._call(plugin, "hermes_settings")
         if model is None:
             return None
-        from pydantic import BaseModel
-
         if isinstance(model, type) and issubclass(model, BaseModel):
             return model
         raise BrokenPlugin(plugin, "hermes_settings must return a pydantic model class")
@@ -111,8 +103,6 @@ class Registry:
                     f"{plugin.id} has no settings"
                 )
             return None
-        from .validation import validate
-
         with plugin.guard():
             return validate(model, table, self._config_path, under)
 

@@ -1,25 +1,19 @@
 """Small values that all who share a ledger share, such as activations and daily spend."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 
 from hermes_hookspecs import HermesError, Ledger
 
 from .plugins.plugin import Plugin
-
-if TYPE_CHECKING:
-    from .host import Host
-
-T = TypeVar("T")
+lazy from .host import Host
 
 
 @dataclass(frozen=True)
-class Shelf(Generic[T]):
+class Shelf[T]:
     """Values by key. They are stored as JSON, so `holds` is a dataclass or a plain type."""
 
     name: str

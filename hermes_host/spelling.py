@@ -1,12 +1,11 @@
 """The nearest valid spelling, for error messages."""
 
 from collections.abc import Iterable
+lazy from difflib import get_close_matches
 
 
 def nearest(word: str, options: Iterable[str], cutoff: float = 0.6) -> str | None:
     """Return the option that was most likely meant, if any is close."""
-    from difflib import get_close_matches
-
     return next(iter(get_close_matches(word.lower(), list(options), 1, cutoff)), None)
 
 

@@ -5,7 +5,7 @@ import tomllib
 import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
@@ -18,7 +18,6 @@ from .spelling import nearest, suggestion
 MAX_FILE_BYTES = 1_000_000
 MAX_NESTING = 32
 
-Model = TypeVar("Model", bound=BaseModel)
 
 # Pydantic's own words for these speak of Python.
 _PLAIN_WORDS = {
@@ -76,7 +75,9 @@ def _culprit(text: str, error: ValueError) -> str:
     return ""
 
 
-def validate(model: type[Model], table: Mapping[str, Any], path: Path, under: str = "") -> Model:
+def validate[Model: BaseModel](
+    model: type[Model], table: Mapping[str, Any], path: Path, under: str = ""
+) -> Model:
     """Return the model, or raise `InvalidInput` with a line for each mistake.
 
     No message repeats a value, since a misplaced key would then reach a log.

@@ -1,20 +1,17 @@
 """What may be seen of a folder. Every tool that takes a path asks here."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Denied, InvalidInput, Place
 from hermes_hookspecs.support.keys import is_secret_name
 from hermes_hookspecs.support.patterns import matches
 
-if TYPE_CHECKING:
-    from .employee.definition import Employee
+lazy from .employee.definition import Employee
+lazy from .sandbox.git import Repositories
 
 
 class Folder:
@@ -64,8 +61,6 @@ class Folder:
 
     def _run_outside(self) -> list[Path]:
         """Return git's hooks and Hermes's own code, where they lie in this folder."""
-        from .sandbox.git import Repositories
-
         (repositories := Repositories()).add(self.root / ".git", self.root, ())
         paths = [*repositories.protected, Path(sys.prefix), Path(sys.base_prefix)]
         return [
@@ -113,6 +108,6 @@ def _real_path(path: Path) -> Path:
         # At a loop of links `realpath` gives up, and `loop/../link` comes back as a bare `link`.
         if os.path.realpath(real) == real:
             return Path(real)
-    except (ValueError, RecursionError):  # a null, a lone surrogate, an endless chain of links
+    except ValueError, RecursionError:  # a null, a lone surrogate, an endless chain of links
         pass
     raise Denied("that is not a valid path")

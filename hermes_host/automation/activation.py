@@ -1,22 +1,17 @@
 """A person's consent that an automation fires, as it was when they gave it."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import InvalidInput
 
 from .timetable import Timetable
-
-if TYPE_CHECKING:
-    from ..employee.definition import Employee
-    from .manifest import Manifest
+lazy from ..employee.definition import Employee
+lazy from .manifest import Manifest
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,13 @@
 """The automations of a home, or of another folder."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from datetime import datetime
 
 from hermes_hookspecs import InvalidInput, Run
 from hermes_hookspecs.support.text import well_formed
@@ -18,13 +17,10 @@ from .activation import Activation, employee_digest, manifest_digest
 from .entries import Entry
 from .journal import KIND, Journal
 from .manifest import FILE, Manifest, load_manifest, manifests_in
-
-if TYPE_CHECKING:
-    from datetime import datetime
-
-    from ..employee.definition import Employee
-    from ..host import Host, Where
-    from ..shelf import Shelf
+lazy from ..employee.definition import Employee
+lazy from ..host import Host, Where
+lazy from ..shelf import Shelf
+lazy from .running import AutomationRuns
 
 _TIMES_SHOWN = 5
 
@@ -123,8 +119,6 @@ class Automations:
 
     def give_up(self, request: Mapping[str, Any], reason: str) -> Run:
         """Enter a failed run for a request that no worker of a fleet could start."""
-        from .running import AutomationRuns
-
         self._host.prepare_home()
         return AutomationRuns(self._host).give_up(request, reason)
 

@@ -38,7 +38,7 @@ class Entry:
     excerpt: str  # of the answer: a model's words
 
     @classmethod
-    def of(cls, run: Run) -> "Entry":
+    def of(cls, run: Run) -> Entry:
         if run.status == "running":
             return cls(run.id, run.started, run.status, "", _NO_END, "")
         texts = _receipts(run), run.reason or "", run.answer or ""
@@ -89,14 +89,14 @@ def _fields(line: str) -> dict[str, str]:
     """A skill may hold a line that only looks like an entry."""
     try:
         return {name: str(text) for name, text in vars(Entry(**json.loads(line))).items()}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return {}
 
 
 def _receipts(run: Run) -> str:
     calls = Counter(_call(run, receipt) for receipt in run.receipts)
     told = ", ".join(call + f" ×{count}" * (count > 1) for call, count in calls.items())
-    opened = ", ".join(dict.fromkeys(path for each in run.receipts for path in each.opened))
+    opened = ", ".join(dict.fromkeys([*each.opened for each in run.receipts]))
     return (told or "no tool was called") + f"; opened {opened}" * bool(opened)
 
 

@@ -1,7 +1,5 @@
 """`memory.md`. Its entries are copies of the ledger's runs; all else in it is notes."""
 
-from __future__ import annotations
-
 import fcntl
 import os
 import re
@@ -9,16 +7,13 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 from zlib import crc32
 
 from hermes_hookspecs import HermesError, Run
 from hermes_hookspecs.support.files import write_atomically
 
 from .entries import Entry
-
-if TYPE_CHECKING:
-    from ..host import Host
+lazy from ..host import Host
 
 KIND = "automation"
 MAX_CATCH_UP = 1_000  # runs that were made on other machines

@@ -1,7 +1,5 @@
 """An automation, as a kind of job: one turn that nobody watches, and an entry in a journal."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace

@@ -1,14 +1,12 @@
 """Turns an employee's schedules into manifests."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 from zlib import crc32
 
 import tomlkit
@@ -21,10 +19,8 @@ from ..employee.check import wrong_schedules
 from ..validation import MAX_FILE_BYTES
 from ..workspace import existing_folder
 from .manifest import FILE, Manifest, load_manifest, manifests_in
-
-if TYPE_CHECKING:
-    from ..employee.definition import Employee
-    from ..host import Host, Where
+lazy from ..employee.definition import Employee
+lazy from ..host import Host, Where
 
 # kept: a person's edits are in the way. gone: the employee no longer has its schedule.
 Outcome = Literal["preview", "written", "updated", "unchanged", "kept", "gone"]

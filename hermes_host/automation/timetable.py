@@ -10,6 +10,7 @@ from cronsim import CronSim, CronSimError
 from hermes_hookspecs import InvalidInput
 
 from .zones import zone_named
+lazy from .recurrence import Recurrence
 
 MAX_RULE_LENGTH = 1_000
 
@@ -39,8 +40,6 @@ class Timetable:
         self.zone = zone_named(timezone)
         self._recurrence = None
         if "=" in rule:
-            from .recurrence import Recurrence
-
             self._recurrence = Recurrence(rule, self.zone, created)
             self.zone, rule = self._recurrence.zone, self._recurrence.cron
         self._fields = _NICKNAMES.get(rule.strip().lower(), rule).split()

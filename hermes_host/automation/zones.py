@@ -4,6 +4,8 @@ from contextlib import suppress
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
+lazy import tzlocal
+
 from hermes_hookspecs import InvalidInput
 
 
@@ -23,8 +25,6 @@ def _names() -> dict[str, str]:
 
 
 def machine_zone() -> str:
-    import tzlocal
-
     try:
         return tzlocal.get_localzone_name() or "UTC"
     except (KeyError, ValueError) as error:

@@ -1,10 +1,7 @@
 """`hermes automation`."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 import click
@@ -14,10 +11,8 @@ from ..terminal import wording
 from ..terminal.console import Console, say
 from ..terminal.session import completing, employees, limit_option, reports
 from ..terminal.watching import watch
-
-if TYPE_CHECKING:
-    from ..automation.automations import Activated, Automation
-    from ..automation.entries import Entry
+lazy from ..automation.automations import Activated, Automation
+lazy from ..automation.entries import Entry
 
 _ids = completing(lambda host: (each.id for each in host.automations.all()))
 id_argument = click.argument("automation_id", metavar="ID", shell_complete=_ids)

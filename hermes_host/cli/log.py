@@ -99,7 +99,7 @@ def _show(host: Host, console: Console, run: Run, full: bool) -> None:
     ]
     sections = {
         "Prompt" if full else "Goal": [run.prompt if full and run.prompt else run.goal],
-        "Steps": [line for step in described.steps for line in wording.step(step, full)],
+        "Steps": [*wording.step(step, full) for step in described.steps],
         "Receipts": (receipts or ["none"]) if full or not described.steps else [],
         "Delegation": [_branch(*each) for each in tree] if len(tree) > 1 else [],
         "Waiting": [line for line, _ in wording.pending_call(run.pending)] if run.pending else [],

@@ -7,9 +7,11 @@ from keyword import iskeyword
 from typing import Any
 
 import click
+lazy from click.shell_completion import CompletionItem
 
 from ..plugins import discovery
 from ..plugins.discovery import BUILT_IN_COMMANDS as BUILT_IN
+lazy from ..terminal.session import exit_with, plugin_command
 
 
 class Root(click.Group):
@@ -21,8 +23,6 @@ class Root(click.Group):
             module = name + "_" * iskeyword(name)
             command: click.Command = import_module(f".{module}", __package__).command
             return command
-        from ..terminal.session import plugin_command
-
         return plugin_command(ctx, name)
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
@@ -39,8 +39,6 @@ class Root(click.Group):
             formatter.write_dl(list(_summaries().items()))
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
-        from click.shell_completion import CompletionItem
-
         # click.Group would load every command, to read its help.
         names = [(name, text) for name, text in _summaries().items() if name.startswith(incomplete)]
         options = click.Command.shell_complete(self, ctx, incomplete)
@@ -49,14 +47,11 @@ class Root(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+        except click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError:
             raise
         except Exception as error:
             if ctx.params["debug"]:
                 raise
-            # Only now, since `completion` runs at each start of a shell and needs none of it.
-            from ..terminal.session import exit_with
-
             exit_with(ctx, error)
 
 

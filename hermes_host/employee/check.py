@@ -1,12 +1,9 @@
 """What would keep an employee from doing all that its file says."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import HermesError, InvalidInput, Skill
 
@@ -19,13 +16,11 @@ from ..turn.models import open_model
 from ..turn.toolbox import DELEGATE
 from ..workspace import open_workspace
 from .connectors import Link, link_connectors
+lazy from ..host import Host
+lazy from .definition import Employee
 
-if TYPE_CHECKING:
-    from ..host import Host
-    from .definition import Employee
-
-Fault = tuple[str, str]  # the key, and what is wrong with its value
-Get = Callable[[str], "Employee"]
+type Fault = tuple[str, str]  # the key, and what is wrong with its value
+type Get = Callable[[str], Employee]
 
 
 def check_employees(host: Host, references: Sequence[str]) -> Iterator[Finding]:
@@ -121,7 +116,7 @@ def _unknown_tools(employee: Employee, links: list[Link]) -> Iterator[Fault]:
         *MEMORY_TOOLS,
         "skill_read",
         DELEGATE,
-        *(tool for link in links for tool in link.known),
+        *(*link.known for link in links),
     ]
     unknowable = tuple(f"{link.name}_" for link in links if link.pending or link.reason)
     for key, names in (("allow", employee.permissions.allow), ("ask", employee.permissions.ask)):

@@ -1,14 +1,12 @@
 """Turns the connectors that an employee declares into tools, or into reasons why not."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from hermes_hookspecs import Change, Connector, HermesError, Polled, Tool, ToolResult, Unavailable
 from hermes_hookspecs.connectors import faults_of
@@ -18,12 +16,8 @@ from ..sandbox.shell import ConfinedShell
 from ..shelf import ConnectorNotes
 from ..turn.permissions import permitted
 from ..workspace import Folder, open_workspace
-
-if TYPE_CHECKING:
-    from ..host import Host, Warn
-    from .definition import Employee, Permissions
-
-T = TypeVar("T")
+lazy from ..host import Host, Warn
+lazy from .definition import Employee, Permissions
 
 OWN_PREFIXES = ("memory", "skill")  # of the host's own tools
 
@@ -89,7 +83,7 @@ def link_connectors(
     for name in employee.connectors:
         try:
             link = link_connector(host, employee.permissions, name, workspace, warn, online)
-            if clash := {tool for other in links for tool in other.known}.intersection(link.known):
+            if clash := {*other.known for other in links}.intersection(link.known):
                 raise Unavailable(f"another connector has the tool {min(clash)}; rename one")
             links.append(link)
         except HermesError as error:
@@ -156,7 +150,7 @@ def _poll(host: Host, plugin: Plugin, connector: Connector, cursor: str | None) 
 def _guarded(plugin: Plugin, connector: str, tool: Tool) -> Tool:
     """The plugin gets a copy of the arguments, so it cannot alter what was approved."""
 
-    def call(function: Any, returns: type[T], arguments: Mapping[str, Any]) -> T:
+    def call[T](function: Any, returns: type[T], arguments: Mapping[str, Any]) -> T:
         with plugin.guard():
             return plugin.expect(function(deepcopy(arguments)), returns)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, StringConstraints
+lazy import tomlkit
 
 from hermes_hookspecs import Ceiling, InvalidInput
 from hermes_hookspecs.support.patterns import plain_pattern
@@ -96,8 +97,6 @@ class Employee(Table):
 
     def as_toml(self) -> str:
         """Return the same as a file that would load."""
-        import tomlkit
-
         whole = self.model_dump(exclude_none=True)
         whole["memory"]["agents"] = self.agents
         return f"# {self.path}\n{tomlkit.dumps(whole)}"

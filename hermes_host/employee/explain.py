@@ -1,10 +1,8 @@
 """A turn in ten steps. It says only what it read, or what the engine really defaults to."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -17,15 +15,13 @@ from ..turn.models import open_model, preferences
 from ..turn.order import Order, make_order
 from ..turn.recall import RECALL_LENGTH, RECALL_LIMIT
 from ..turn.toolbox import MAX_REPEATS
-
-if TYPE_CHECKING:
-    from ..host import Host
-    from ..turn.plan import Plan
-    from .definition import Employee
-    from .roster import Reference
+lazy from ..host import Host
+lazy from ..turn.plan import Plan
+lazy from .definition import Employee
+lazy from .roster import Reference
 
 Tag = Literal["observed", "inferred", "unknown"]
-Claims = Iterator[tuple[Tag, str]]
+type Claims = Iterator[tuple[Tag, str]]
 
 
 @dataclass(frozen=True)

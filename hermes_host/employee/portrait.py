@@ -1,9 +1,6 @@
 """All that one plan shows of an employee, for a page that would otherwise plan several times."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Run, Skill
 
@@ -12,11 +9,9 @@ from ..turn.plan import make_plan
 from ..turn.preview import previewed
 from .connectors import Connectors
 from .explain import Step, explained
-
-if TYPE_CHECKING:
-    from ..host import Host
-    from .definition import Employee
-    from .roster import Reference
+lazy from ..host import Host
+lazy from .definition import Employee
+lazy from .roster import Reference
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """The employees of a home."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable
@@ -10,7 +8,6 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from string import Template
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import HermesError, InvalidInput, Skill, Tool
 from hermes_hookspecs.support.files import write_atomically
@@ -18,16 +15,16 @@ from hermes_hookspecs.support.files import write_atomically
 from ..names import plain_name
 from ..spelling import suggestion
 from .definition import Employee, Limits, load_employee
+lazy from ..automation.scheduling import Scheduled, schedule
+lazy from ..finding import Finding
+lazy from ..host import Host
+lazy from ..turn.own_tools import lent_tools
+lazy from .check import check_employees
+lazy from .connectors import Connectors, report_connectors
+lazy from .explain import Explanation, explain
+lazy from .portrait import Portrait, portray
 
-if TYPE_CHECKING:
-    from ..automation.scheduling import Scheduled
-    from ..finding import Finding
-    from ..host import Host
-    from .connectors import Connectors
-    from .explain import Explanation
-    from .portrait import Portrait
-
-Reference = str | os.PathLike[str]  # an id, or the path of a file
+type Reference = str | os.PathLike[str]  # an id, or the path of a file
 
 _HERE = Path(__file__).parent
 
@@ -128,8 +125,6 @@ class Employees:
 
     def check(self, reference: Reference | None = None) -> list[Finding]:
         """Find what is wrong with one employee, or with all."""
-        from .check import check_employees
-
         references = self.ids() if reference is None else [os.fspath(reference)]
         return list(check_employees(self._host, references))
 
@@ -137,24 +132,18 @@ class Employees:
         self, reference: Reference, *, online: bool = False, workspace: Reference | None = None
     ) -> Connectors:
         """Say which of its connectors are wired, and why the others are not."""
-        from .connectors import report_connectors
-
         return report_connectors(self._host, self.get(reference), workspace, online)
 
     def explain(
         self, reference: Reference, goal: str, *, workspace: Reference | None = None
     ) -> Explanation:
         """Walk through the turn that this goal would start."""
-        from .explain import explain
-
         return explain(self._host, reference, goal, workspace)
 
     def portrait(
         self, reference: Reference, goal: str, *, workspace: Reference | None = None
     ) -> Portrait:
         """Return a preview, its explanation, and the skills and connectors that it rests on."""
-        from .portrait import portray
-
         return portray(self._host, reference, goal, workspace)
 
     def schedule(
@@ -169,8 +158,6 @@ class Employees:
 
         Only `force` overwrites one that a person has edited.
         """
-        from ..automation.scheduling import schedule
-
         return schedule(self._host, self.get(reference), workspace, out, force)
 
     def skills(self, reference: Reference) -> list[Skill]:
@@ -179,8 +166,6 @@ class Employees:
 
     def tools(self, reference: Reference, *, skills: bool = True) -> list[Tool]:
         """Return the tools that read its bound memory and, with `skills`, its skills' files."""
-        from ..turn.own_tools import lent_tools
-
         host, employee = self._host, self.get(reference)
         bound = host.skills.bind(employee.skills, host.warn) if skills else []
         return lent_tools(host, employee, bound)

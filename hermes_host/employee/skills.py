@@ -1,23 +1,18 @@
 """Skills by name, from every plugin that supplies them."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import HermesError, InvalidInput, Skill, SkippedSkill
 
 from ..finding import Finding
 from ..plugins.plugin import SKILLS
 from ..spelling import suggestion
-
-if TYPE_CHECKING:
-    from ..host import Host, Warn
+lazy from ..host import Host, Warn
 
 
 class Skills:
@@ -126,7 +121,7 @@ class Skills:
         return [self._host.home / os.path.expanduser(path) for path in configured]
 
     def _known(self) -> set[str]:
-        return {name for each in self._find(None) for name in _names(each)}
+        return {*_names(each) for each in self._find(None)}
 
 
 def _names(found: Skill | SkippedSkill) -> list[str]:

@@ -1,14 +1,11 @@
 """Has a distiller draw conclusions from conversations, within a budget."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from functools import cache, partial
 from math import ceil, inf
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import (
     ContextOverflow,
@@ -35,11 +32,9 @@ from ..turn.stopping import heeding_stop
 from .drafts import CONFIDENCE, Drafting
 from .parts import Part, Waiting
 from .report import Distilled, Fault, Imported, Outlay
-
-if TYPE_CHECKING:
-    from ..host import Host
-    from .importer import Progress
-    from .intake import OnRecords
+lazy from ..host import Host
+lazy from .importer import Progress
+lazy from .intake import OnRecords
 
 PART_BYTES = 24_000
 MAX_REPLY_TOKENS = 4_000

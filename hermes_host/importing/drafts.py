@@ -1,22 +1,17 @@
 """Turns a distiller's drafts into records. Whatever a model or a plugin says, these rules hold."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Draft, Record
 from hermes_hookspecs.support.text import excerpt
 from hermes_hookspecs.support.words import STOP_WORDS, words
 
 from ..memory.bookkeeping import Bookkeeping
-
-if TYPE_CHECKING:
-    from ..host import Host
+lazy from ..host import Host
 
 CONFIDENCE = {"semantic": 0.4, "decision": 0.5}
 MAX_DRAFT_LENGTH = 4_000
@@ -38,7 +33,7 @@ class Drafting:
         self._links = (f"session:{session}", f"distilled:{model}")
         self._books = books
         self._stores = {name: host.memory.store(name, writable=False) for name in CONFIDENCE}
-        stored = [each for store in self._stores.values() for each in store.scan(agent, session)]
+        stored = [*store.scan(agent, session) for store in self._stores.values()]
         self._texts = {(each.substore, each.text) for each in stored}
         used = [each.id for each in chain(stored, books.store.scan(agent, session))]
         self._ids = {substore: self._free_ids(substore, used) for substore in CONFIDENCE}

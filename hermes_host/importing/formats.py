@@ -1,13 +1,10 @@
 """Which transcript plugin reads a file. In doubt, none does."""
 
-from __future__ import annotations
-
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import (
     HermesError,
@@ -22,9 +19,7 @@ from hermes_hookspecs.support.jsonl import Decoder
 
 from ..plugins.plugin import TRANSCRIPT, BrokenPlugin, Plugin
 from .sources import HEAD_BYTES, File
-
-if TYPE_CHECKING:
-    from ..host import Host
+lazy from ..host import Host
 
 _JSON = (".json", ".jsonl", ".ndjson")
 # Only to name a plugin that is missing. These never decide who reads a file.

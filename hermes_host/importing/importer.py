@@ -1,11 +1,8 @@
 """An import, from top to bottom."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import HermesError, InvalidInput, LeftOut, Said, Unreadable
 from hermes_hookspecs.support.text import well_formed
@@ -16,14 +13,12 @@ from .intake import Intake, OnRecords
 from .report import Fault, Imported
 from .sources import File, find
 from .unchanged import Tally, Unchanged, clear_cache
-
-if TYPE_CHECKING:
-    from ..host import Host
+lazy from ..host import Host
 
 _FAULTS_SHOWN = 5  # of one file; the rest are counted
 _MOST_FAULTS = 10_000  # of one file; it is then no transcript, however it began
 
-Progress = Callable[[float], object]  # told the share that is done, from 0 to 1
+type Progress = Callable[[float], object]  # told the share that is done, from 0 to 1
 
 
 class Importer:
@@ -59,7 +54,7 @@ class Importer:
         return self._report
 
     def _read(self, intake: Intake, on_progress: Progress) -> list[Tally]:
-        files = [file for path in self._paths for file in find(path, self._host.home, self._fault)]
+        files = [*find(path, self._host.home, self._fault) for path in self._paths]
         total, done, tallies = sum(file.length for file in files) or 1, 0, []
         for file in files:
             if tally := self._unchanged.get(file):
@@ -124,7 +119,7 @@ class Importer:
         for tally in tallies:
             report.formats[tally.format] += 1
             report.skipped.update(tally.skipped)
-        report.sessions = len({session for tally in tallies for session in tally.sessions})
+        report.sessions = len({*tally.sessions for tally in tallies})
         report.known = sum(tally.messages for tally in tallies) - report.new
         if report.errors and not (report.sessions or report.skipped["forgotten"]):
             raise InvalidInput("\n".join(summarised(report.errors)))

@@ -1,11 +1,8 @@
 """Sorts messages into new, known and forgotten, a batch at a time, and stores the new."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Record, Said
 
@@ -13,14 +10,12 @@ from ..memory.bookkeeping import Bookkeeping
 from .report import Imported
 from .stamping import Stamper
 from .unchanged import Tally
-
-if TYPE_CHECKING:
-    from ..host import Host
+lazy from ..host import Host
 
 _BATCH_MESSAGES = 2_000
 _BATCH_CHARACTERS = 4_000_000
 
-OnRecords = Callable[[Sequence[Record]], object]  # given every message's record, new or known
+type OnRecords = Callable[[Sequence[Record]], object]  # given every message's record, new or known
 
 
 class Intake(ExitStack):

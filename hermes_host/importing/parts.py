@@ -15,7 +15,7 @@ PIECE_LENGTH = 2_000
 _LABEL_BYTES = 20
 
 # Given a session, returns its pieces that are done, and how often each one has failed.
-Past = Callable[[str], tuple[set[str], Counter[str]]]
+type Past = Callable[[str], tuple[set[str], Counter[str]]]
 
 
 @dataclass(frozen=True)

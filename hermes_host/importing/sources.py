@@ -1,7 +1,5 @@
 """Finds the files under a path, and opens them: plain, in a zip, or packed with Zstandard."""
 
-from __future__ import annotations
-
 import io
 import os
 from codecs import BOM_UTF8
@@ -10,13 +8,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, TYPE_CHECKING, Any, BinaryIO, cast
+from typing import IO, Any, BinaryIO, cast
+lazy from compression.zstd import ZstdFile
+lazy from zipfile import ZipFile
 
 from hermes_hookspecs import InvalidInput
 from hermes_hookspecs.support.keys import is_secret_name
-
-if TYPE_CHECKING:
-    from zipfile import ZipFile
 
 HEAD_BYTES = 256_000
 MAX_UNPACKED_BYTES = 20 * 10**9
@@ -25,7 +22,7 @@ ALWAYS_UNPACKED = 10 * 10**6
 _BUFFER_BYTES = 1 << 18
 _NO_CONVERSATIONS = frozenset({"node_modules", "__MACOSX"})
 
-Fault = Callable[[str, str], object]  # told a path, and why it cannot be read
+type Fault = Callable[[str, str], object]  # told a path, and why it cannot be read
 
 
 @dataclass
@@ -57,10 +54,7 @@ class File:
             with _explained():
                 stream: Any = stack.enter_context(self.raw())
                 if _is_zstandard(self.shown):
-                    import zstandard
-
-                    reader = zstandard.ZstdDecompressor().stream_reader
-                    stream = stack.enter_context(reader(stream, read_across_frames=True))
+                    stream = stack.enter_context(ZstdFile(stream))
             buffered = io.BufferedReader(_Checked(stream, self), _BUFFER_BYTES)
             if buffered.peek(len(BOM_UTF8)).startswith(BOM_UTF8):
                 buffered.read(len(BOM_UTF8))
@@ -137,8 +131,6 @@ def _walk(folder: str, home: str, seen: set[str], fault: Fault) -> Iterator[str]
 
 def _archive(file: str) -> ZipFile:
     """It closes when nothing refers to it, or to an open member, any more."""
-    from zipfile import ZipFile
-
     return ZipFile(file)
 
 
@@ -164,7 +156,7 @@ def _is_zstandard(name: str) -> bool:
 
 @contextmanager
 def _explained() -> Iterator[None]:
-    """zipfile, zlib and zstandard share no base class for a damaged or encrypted file."""
+    """zipfile, zlib and zstd share no base class for a damaged or encrypted file."""
     try:
         yield
     except Exception as error:

@@ -1,7 +1,5 @@
 """Remembers what each file gave, so that an unchanged one need not be read again."""
 
-from __future__ import annotations
-
 import shutil
 from contextlib import suppress
 from functools import lru_cache

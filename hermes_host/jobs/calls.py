@@ -1,13 +1,11 @@
 """Connectors, used by a program and not by a model. Whoever calls is the permission."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hermes_hookspecs import (
     Brief,
@@ -31,9 +29,7 @@ from ..spelling import suggestion
 from ..workspace import Folder, existing_folder
 from .desk import HostDesk
 from .kind import Request
-
-if TYPE_CHECKING:
-    from ..host import Host, Where
+lazy from ..host import Host, Where
 
 _SECONDS = 600
 

@@ -1,7 +1,5 @@
 """The desk that a job works at. Whatever is done there gets a receipt, and counts on its budget."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -9,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from threading import Event, Thread
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hermes_hookspecs import (
     Decision,
@@ -31,11 +29,9 @@ from ..turn.turn import take_turn
 from ..turn.work import INTERRUPTED, Outcome, outcome_of
 from ..workspace import Folder
 from .kind import Launch, Request
-
-if TYPE_CHECKING:
-    from ..host import Host
-    from ..turn.budget import Budget
-    from ..turn.recorder import Recorder
+lazy from ..host import Host
+lazy from ..turn.budget import Budget
+lazy from ..turn.recorder import Recorder
 
 VERIFY = "verify"
 MAX_DEPTH = 8  # of jobs within jobs

@@ -1,19 +1,20 @@
 """The one way to every kind of work, for commands, fleets and pages that know none of them."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hermes_hookspecs import Brief, Ceiling, Decision, Description, InvalidInput, Place, Run, Terms
 
 from ..plugins.plugin import JOB
 from ..turn.order import Audience, new_run_id
 from .kind import Kind, Launch, Request
-
-if TYPE_CHECKING:
-    from ..host import Host
+lazy from ..automation.running import AutomationRuns
+lazy from ..host import Host
+lazy from ..sandbox.shell import sandbox_for
+lazy from ..turn.stopping import stop_run
+lazy from .plugged import plugged
+lazy from .turns import Turns
 
 
 class Jobs:
@@ -83,8 +84,6 @@ class Jobs:
 
     def stop(self, run_id: str) -> Run:
         """End a run, in whichever process it is. If it takes long, it is returned as `running`."""
-        from ..turn.stopping import stop_run
-
         return stop_run(self._host, run_id)
 
     def describe(self, run: Run) -> Description:
@@ -93,24 +92,16 @@ class Jobs:
 
     def sandbox(self, place: Place) -> str:
         """Name the sandbox that would run commands there, or raise `Unavailable` with the fix."""
-        from ..sandbox.shell import sandbox_for
-
         return sandbox_for(self._host, place)[0].name
 
     def kind(self, name: str) -> Kind:
         match name := name.lower():
             case "turn":
-                from .turns import Turns
-
                 return Turns(self._host)
             case "automation":
-                from ..automation.running import AutomationRuns
-
                 return AutomationRuns(self._host)
             case "distill":  # it is in the log only for what it spent
                 raise InvalidInput("distilling begins, and goes on, with `hermes import --distill`")
-        from .plugged import plugged
-
         return plugged(self._host, name)
 
     def _decision(

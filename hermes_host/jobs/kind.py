@@ -1,7 +1,5 @@
 """What the host asks of a kind of work, whether it is its own or a plugin's."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol

@@ -1,9 +1,6 @@
 """The life of a job whose kind a plugin supplies. The host stores it, and vouches for its end."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import (
     Brief,
@@ -24,9 +21,7 @@ from ..turn.work import INTERRUPTED
 from .calls import OneCall
 from .desk import VERIFY, HostDesk
 from .kind import Launch, Request
-
-if TYPE_CHECKING:
-    from ..host import Host
+lazy from ..host import Host
 
 _ENDS = ("ok", "done", "unverified", "blocked", "waiting", "stopped", "failed")
 

@@ -1,10 +1,7 @@
 """A turn, as a kind of job."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Brief, Description, Run
 
@@ -13,9 +10,7 @@ from ..turn.preview import preview
 from ..turn.turn import take_turn
 from ..validation import Table, validate
 from .kind import Launch, Request
-
-if TYPE_CHECKING:
-    from ..host import Host
+lazy from ..host import Host
 
 
 class TurnRequest(Table):

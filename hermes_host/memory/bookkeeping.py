@@ -3,19 +3,14 @@
 It is kept in a substore that no employee can bind, so it lives wherever memory does.
 """
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Record
 
 from .stores import Store
-
-if TYPE_CHECKING:
-    from ..host import Host
+lazy from ..host import Host
 
 BOOKKEEPING = "bookkeeping"
 # Held by whoever distils or forgets: either one works from what it read a while ago.

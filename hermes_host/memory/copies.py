@@ -83,7 +83,7 @@ def _reply(reply: Message, made_up: Set[str], unwanted: Set[str]) -> Message:
     for call in reply.calls:
         try:  # JSON may spell a word with escapes
             arguments = json.dumps(_arguments(json.loads(call.arguments), unwanted))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             arguments = _blanked(call.arguments, unwanted)
         name = _blanked(call.name, unwanted) if call.name in made_up else call.name
         calls.append(replace(call, name=name, arguments=arguments))

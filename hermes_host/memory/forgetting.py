@@ -1,14 +1,11 @@
 """Forgets records, what was distilled from them, and their copies in runs and journals."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import HermesError, InvalidInput, Record, Run
 
@@ -17,9 +14,7 @@ from ..automation.journal import KIND, Journal
 from ..importing.unchanged import clear_cache
 from .bookkeeping import Bookkeeping
 from .copies import MARK, other_words, recalled_ids, scrubbed, telling_words, words_within
-
-if TYPE_CHECKING:
-    from ..host import Host
+lazy from ..host import Host
 
 _SHOWN = 20
 _BATCH = 2_000
@@ -64,7 +59,7 @@ class Forgetting:
         return Forgotten(list(self._doomed), shown, list(self._runs), removed)
 
     def _named(self, ids: Sequence[str]) -> list[Record]:
-        records = [record for store in self._stores.values() for record in store.get(ids)]
+        records = [*store.get(ids) for store in self._stores.values()]
         if unknown := set(ids) - {record.id for record in records} - self._books.forgotten(ids):
             raise InvalidInput(f"there is no record '{min(unknown)}'; see `hermes memory search`")
         return records

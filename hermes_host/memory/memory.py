@@ -1,12 +1,10 @@
 """Memory as the host vouches for it: substores store and search, the host stamps and filters."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hermes_hookspecs import HermesError, InvalidInput, Origin, Record, Run
 from hermes_hookspecs.support.text import excerpt
@@ -16,11 +14,9 @@ from ..plugins.plugin import SUBSTORE
 from ..spelling import suggestion
 from .bookkeeping import BOOKKEEPING, MEMORY_LOCK
 from .stores import MAX_INFERRED_CONFIDENCE, Store, reported
-
-if TYPE_CHECKING:
-    from ..host import Host, Warn
-    from .forgetting import Forgotten
-    from .search import Match
+lazy from ..host import Host, Warn
+lazy from .forgetting import Forgetting, Forgotten
+lazy from .search import Match, search
 
 STANDARD_SUBSTORES = ("episodic", "semantic", "decision", "transcript")
 MAX_TEXT_LENGTH = 1_000_000
@@ -118,7 +114,7 @@ class Memory:
         """
         agents = None if agent is None else [plain_name(agent)]
         stores = map(self.store, self.chosen([substore] if substore else []))
-        records = [r for each in stores for r in each.newest(agents, limit, before.get(each.name))]
+        records = [*each.newest(agents, limit, before.get(each.name)) for each in stores]
         records.sort(key=lambda record: (record.at or "").removesuffix("Z"), reverse=True)
         return records[:limit]
 
@@ -126,8 +122,6 @@ class Memory:
         self, query: str, agents: Sequence[str], substores: Sequence[str], limit: int, **how: Any
     ) -> list[Match]:
         """Return the best matches. A substore that cannot be read is reported, and passed over."""
-        from .search import search
-
         agents = [plain_name(agent) for agent in agents]
         stores = self._readable(substores if agents else ())
         return search(stores, self._host.redact(query), agents, limit, self._warn, **how)
@@ -141,7 +135,7 @@ class Memory:
 
     def show(self, record_id: str, *, around: int = 2) -> list[Record]:
         """Return a record, with the messages on either side of it or of the one that it quotes."""
-        found = [r for store in self._readable(self.substores()) for r in store.get([record_id])]
+        found = [*store.get([record_id]) for store in self._readable(self.substores())]
         if not found:
             raise InvalidInput(f"there is no record '{record_id}'; see `hermes memory search`")
         record = found[0]
@@ -158,8 +152,6 @@ class Memory:
         write: bool = False,
     ) -> Forgotten:
         """Preview the removal of some records, a session or an agent's; with `write`, do it."""
-        from .forgetting import Forgetting
-
         if bool(ids) == (session is not None or agent is not None):
             raise InvalidInput("name what to forget: either ids, or --session, or --agent")
         agent = None if agent is None else plain_name(agent)

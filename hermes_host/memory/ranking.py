@@ -1,7 +1,5 @@
 """The one ranking, for the records of every substore. docs/recall.md says what each part gains."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Collection, Iterator

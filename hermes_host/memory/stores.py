@@ -1,18 +1,13 @@
 """The substores' plugins, held to the rules. Every record is read and written through here."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Found, HermesError, Hit, Record, Substore
 
 from ..plugins.plugin import SUBSTORE, Plugin
-
-if TYPE_CHECKING:
-    from ..host import Host, Warn
+lazy from ..host import Host, Warn
 
 MAX_INFERRED_CONFIDENCE = 0.5
 

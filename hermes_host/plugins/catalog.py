@@ -1,15 +1,14 @@
 """The plugins of a host: listing, checking, switching, installing and writing them."""
 
-from __future__ import annotations
-
 import inspect
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, get_type_hints
+from typing import Any, get_type_hints
+
+lazy from pydantic_core import to_jsonable_python
 
 from hermes_hookspecs import HermesError, InvalidInput, Unavailable
 
@@ -21,9 +20,8 @@ from ..spelling import suggestion
 from ..workspace import Folder
 from . import discovery, probe, scaffold
 from .plugin import KINDS, BrokenPlugin, Plugin, same_distribution
-
-if TYPE_CHECKING:
-    from ..host import Host
+lazy from ..host import Host
+lazy from . import installer
 
 
 @dataclass(frozen=True)
@@ -121,16 +119,12 @@ class Plugins:
         A name is looked up in `wheels`, a folder; without it, a hermes-* name is looked up where
         Hermes came from. Return the names of the distributions.
         """
-        from . import installer
-
         installed = installer.install(sources, editable, wheels)
         self._host.reload()
         return installed
 
     def uninstall(self, name: str) -> str:
         """Remove a distribution, and return its name."""
-        from . import installer
-
         distribution = self._one(name).distribution if self._find(name) else name
         installer.uninstall(distribution)
         self._host.reload()
@@ -188,8 +182,6 @@ class Plugins:
         return host.registry.supply(plugin.kind, plugin, table=plugin.name, **usual | replaced)
 
     def _settings(self, plugin: Plugin) -> list[Setting]:
-        from pydantic_core import to_jsonable_python
-
         model = self._host.registry.settings_model(plugin)
         settings = []
         with plugin.guard():
@@ -228,5 +220,4 @@ class Plugins:
 def _written(annotation: Any) -> str:
     """Return a type as its author would write it, without the validators in it."""
     bare = get_type_hints(SimpleNamespace(__annotations__={"it": annotation}))["it"]
-    text = inspect.formatannotation(bare).replace("typing.", "")
-    return re.sub(r"^Optional\[(.*)\]$", r"\1 | None", text)
+    return inspect.formatannotation(bare).replace("typing.", "")

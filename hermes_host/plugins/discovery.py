@@ -6,10 +6,9 @@ import site
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.metadata import Distribution, distributions
 from importlib.util import find_spec
 from typing import NamedTuple
-
-from importlib_metadata import IDistribution, distributions
 
 PREFIX = "hermes_host."
 
@@ -36,7 +35,7 @@ class Point(NamedTuple):
     group: str  # without the prefix; empty if the distribution's list cannot be read
     name: str
     load: Callable[[], object]
-    distribution: IDistribution
+    distribution: Distribution
 
     def about(self, field: str) -> str:
         """Return a one-line field of the metadata. It reads a file, so ask only if needed."""
@@ -60,7 +59,7 @@ def installed() -> list[Point]:
     for distribution in distributions(path=[p for p in sys.path if os.path.exists(p or ".")]):
         try:
             ours = [each for each in distribution.entry_points if each.group.startswith(PREFIX)]
-        except (OSError, TypeError, ValueError):
+        except OSError, TypeError, ValueError:
             points[distribution] = Point("", "", object, distribution)
             continue
         for each in ours:  # of two copies, the first on the path is the one that Python imports

@@ -9,11 +9,11 @@ import sys
 import sysconfig
 from collections.abc import Iterable
 from importlib import invalidate_caches
+from importlib.metadata import Distribution, PackageNotFoundError, distribution, version
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from importlib_metadata import Distribution, PackageNotFoundError, distribution, version
 from packaging.requirements import Requirement
 
 from hermes_hookspecs import HermesError
@@ -28,7 +28,7 @@ def without_credentials(text: str) -> str:
 
 def contents() -> dict[tuple[Path, int], str]:
     """Return each distribution's name, under a key that changes when it is installed again."""
-    found = (each for folder in _folders() for each in Path(folder).glob("*.dist-info/METADATA"))
+    found = (*Path(folder).glob("*.dist-info/METADATA") for folder in _folders())
     infos = (metadata.parent for metadata in found)  # its files may be links into uv's cache
     return {(info, info.stat().st_mtime_ns): Distribution.at(info).name for info in infos}
 

@@ -1,11 +1,10 @@
 """Finds one of Hermes's own plugins where Hermes itself was installed from."""
 
 import json
+from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
-
-from importlib_metadata import distribution
 
 from hermes_hookspecs import InvalidInput
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, is_dataclass
 from functools import cache
-from typing import Any, Generic, TypeVar, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 import click
 import msgspec
@@ -13,19 +13,17 @@ import msgspec
 import hermes_hookspecs as contract
 from hermes_hookspecs import HermesError
 
-T = TypeVar("T")
-
 
 class BrokenPlugin(HermesError):
     """A plugin broke the contract."""
 
-    def __init__(self, plugin: "Plugin", cause: str) -> None:
+    def __init__(self, plugin: Plugin, cause: str) -> None:
         super().__init__(f"the plugin {plugin} is broken: {cause}")
         self.cause = cause
 
 
 @dataclass(frozen=True)
-class Kind(Generic[T]):
+class Kind[T]:
     """A kind of plugin, whose hook returns a `T`."""
 
     name: str
@@ -98,7 +96,7 @@ class Plugin:
         """Run the plugin's code. Whatever goes wrong in it comes out as a `HermesError`."""
         try:
             yield
-        except (HermesError, KeyboardInterrupt, GeneratorExit):
+        except HermesError, KeyboardInterrupt, GeneratorExit:
             raise
         except SystemExit as error:
             raise BrokenPlugin(self, f"it called sys.exit({error.code!r})") from error
@@ -106,7 +104,7 @@ class Plugin:
             raise BrokenPlugin(self, f"{type(error).__name__}: {error}") from error
 
     @contextmanager
-    def entered(
+    def entered[T](
         self, manager: Callable[[], AbstractContextManager[T]], warn: Callable[[str], object]
     ) -> Iterator[T]:
         """Use the plugin's context manager. It can neither hide an error nor add one."""
@@ -122,7 +120,7 @@ class Plugin:
             except HermesError as error:
                 warn(str(error))
 
-    def expect(self, value: object, expected: type[T]) -> T:
+    def expect[T](self, value: object, expected: type[T]) -> T:
         """Return a copy of what the plugin gave, checked down to the types of its fields."""
         if not isinstance(value, expected):
             raise BrokenPlugin(self, f"it gave {type(value).__name__}, not {expected.__name__}")

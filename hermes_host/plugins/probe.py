@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+lazy from tempfile import TemporaryDirectory
 
 import click
 
@@ -76,8 +77,6 @@ def _ledger(plugin: Plugin, ledger: Ledger) -> str:
 
 
 def _sandbox(plugin: Plugin, sandbox: Sandbox) -> str:
-    from tempfile import TemporaryDirectory
-
     with TemporaryDirectory() as name:
         folder = Path(name).resolve()
         confinement = Confinement(folder, {}, readable=[folder])

@@ -15,7 +15,7 @@ from .survey import Found, Kind, Survey, glance_at
 from .toolchain import Toolchain, certificates
 from .writable import existing, writable_folders
 
-Note = Callable[[str], object]
+type Note = Callable[[str], object]
 _UNWALKED: tuple[Kind, ...] = ("closed", "secret")
 
 

@@ -1,22 +1,17 @@
 """The shell that a connector is given."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import replace
 from functools import cached_property
 from threading import Event, Lock
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Command, Confinement, HermesError, Place, Ran, Sandbox, Unavailable
 
 from ..plugins.plugin import SANDBOX, Plugin
 from .writable import narrower
-
-if TYPE_CHECKING:
-    from ..host import Host
-    from ..workspace import Folder
-    from .reach import Reach
+lazy from ..host import Host
+lazy from ..workspace import Folder
+lazy from .reach import Reach
 
 __all__ = ["ConfinedShell", "choose_sandbox", "narrower", "sandbox_for"]
 
@@ -85,8 +80,6 @@ class ConfinedShell:
 
     @cached_property
     def _reach(self) -> Reach:
-        from .reach import Reach
-
         return Reach(self._workspace, self._host.home)
 
     @cached_property

@@ -18,7 +18,7 @@ _SETTLED_NS = 2_000_000_000  # the coarsest file system's clock
 
 # repository: a `.git`, or the HEAD of a bare one. closed: a folder that cannot be listed.
 Kind = Literal["secret", "repository", "venv", "closed"]
-Found = dict[Kind, set[Path]]
+type Found = dict[Kind, set[Path]]
 
 
 class _Listing(NamedTuple):
@@ -56,7 +56,7 @@ class Survey:
         try:
             os.lstat(f"{folder}/.")  # fails in one that may be listed, yet not entered
             return self._filled(folder, empty)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return _Listing(None, False, [], [])
         except OSError:
             return _Listing(None, False, [], [("closed", folder)])
@@ -105,5 +105,5 @@ def start_of(path: os.PathLike[str], size: int = 4096) -> bytes:
     try:
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
             return file.read(size) or b""
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return b""

@@ -107,7 +107,7 @@ class Toolchain:
             ]
             self.readable += filter(self._is_part, parts)
             self.hidden += [path for path in prefix.glob("bin/*") if is_secret_name(path.name)]
-            self.hidden += [path for pattern in _SETTINGS for path in prefix.glob(pattern)]
+            self.hidden += [*prefix.glob(pattern) for pattern in _SETTINGS]
             self.add_venvs([prefix])
 
     def _is_part(self, path: Path) -> bool:

@@ -1,24 +1,20 @@
 """The folders that an employee's patterns cover whole. Mounts can express no more than that."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Denied
 from hermes_hookspecs.support.patterns import is_wild, matches
 
-if TYPE_CHECKING:
-    from ..workspace import Folder
+lazy from ..workspace import Folder
 
 
 def writable_folders(workspace: Folder) -> list[Path]:
     """Return them, whether they exist yet or not."""
     stems = [stem for stem in map(_stem, workspace.patterns) if stem is not None]
-    found = {path for stem in stems for path in _expand(workspace, workspace.root, stem)}
+    found = {*_expand(workspace, workspace.root, stem) for stem in stems}
     return sorted(path for path in found if _is_usable(workspace, path))
 
 

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 import click
 import msgspec
+lazy import rich.console
+lazy from rich.table import Table
 
 from ..finding import Finding
 
@@ -84,9 +86,6 @@ class Console:
         return any(finding.level == "error" for finding in findings)
 
     def _table(self, headings: Sequence[str], cells: list[list[str]]) -> None:
-        import rich.console
-        from rich.table import Table
-
         table = Table(box=None, pad_edge=False)
         for heading in headings:  # the last column is the long one
             table.add_column(heading, no_wrap=heading != headings[-1], overflow="fold")

@@ -15,6 +15,8 @@ from ..host import Host
 from ..plugins.discovery import BUILT_IN_COMMANDS
 from ..spelling import suggestion
 from .console import Console, say, warn
+lazy from ..plugins.plugin import COMMAND
+lazy from ..redaction import Redactor
 
 NEEDS_A_PERSON = 3
 _INSTALLED_APART = {
@@ -103,8 +105,6 @@ def text_argument(text: str) -> str:
 
 def plugin_command(context: click.Context, name: str) -> click.Command | None:
     """Load the one plugin that supplies this command."""
-    from ..plugins.plugin import COMMAND
-
     registry = host_of(context).registry
     if context.resilient_parsing:  # the shell is completing, and must hear of no error
         with suppress(HermesError):
@@ -121,8 +121,6 @@ def plugin_command(context: click.Context, name: str) -> click.Command | None:
 
 def exit_with(context: click.Context, error: Exception) -> NoReturn:
     """Tell the error as a message, with no traceback."""
-    from ..redaction import Redactor
-
     message = Redactor(os.environ)(_message(error, context.meta.get("plugin")))
     for line in message.splitlines():
         say(f"error: {line}", "red")

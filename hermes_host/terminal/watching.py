@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from threading import RLock
+lazy from termios import TCIFLUSH, tcflush
 
 from hermes_hookspecs import (
     CallFinished,
@@ -80,8 +81,6 @@ class _Watcher:
                     self._show_call(event)
 
     def on_ask(self, pending: Pending) -> bool | None:
-        from termios import TCIFLUSH, tcflush
-
         with self._screen:
             self.end_line()
             self._asked.add(pending.state)

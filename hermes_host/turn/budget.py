@@ -1,7 +1,5 @@
 """A turn's limits, checked before each spend. A delegate's turn spends from its parent's too."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace

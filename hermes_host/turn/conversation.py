@@ -1,12 +1,9 @@
 """The messages of a turn: one growing list, which sheds old results when it must."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -14,11 +11,9 @@ from hermes_hookspecs import InvalidInput, Message, Receipt, Run, Tool, ToolCall
 
 from ..memory.shown import MEMORY_TOOLS
 from .prompt import Prompt, estimate_tokens, show_tools
-
-if TYPE_CHECKING:
-    from ..employee.definition import Employee
-    from ..host import Host
-    from ..redaction import Redactor
+lazy from ..employee.definition import Employee
+lazy from ..host import Host
+lazy from ..redaction import Redactor
 
 _SHED = "[This result was dropped to fit the context. Call again, for less, if you need it.]"
 _STALE = "[Memory may have changed since. Search again if you need this.]"
@@ -31,7 +26,7 @@ class Conversation:
     def __init__(self, prompt: Prompt, tools: Sequence[Tool], earlier: Sequence[Run]) -> None:
         self.system = prompt.system
         self.tools = tools
-        self._earlier = [message for run in earlier for message in _replayed(run)]
+        self._earlier = [*_replayed(run) for run in earlier]
         self.messages = [*self._earlier, Message("user", prompt.user)]
         self._overhead = estimate_tokens(self.system + (show_tools(tools) if tools else ""))
 
@@ -72,7 +67,7 @@ class Conversation:
         for reply in replies:
             self.messages.append(reply)
             if reply is not run.replies[-1]:
-                self.messages += map(_result, reply.calls, receipts)
+                self.messages += map(_result, reply.calls, receipts, strict=False)
 
     def shed(self, target: int) -> int:
         """Drop tool results, oldest first, until about `target` tokens are left. Count them."""
@@ -108,7 +103,7 @@ def _redacted_json(text: str, redact: Redactor) -> str:
     try:
         value = json.loads(text)
         return text if (clean := redact.within(value)) == value else json.dumps(clean)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return redact(text)
 
 

@@ -1,11 +1,9 @@
 """Hands a goal to another employee, whose turn has its own binding, permissions and receipts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hermes_hookspecs import Denied, HermesError, Run, Tool, ToolResult
 from hermes_hookspecs.support.text import excerpt
@@ -15,10 +13,8 @@ from ..spelling import suggestion
 from .order import Order, Parent, make_order, order_to_go_on
 from .toolbox import DELEGATE
 from .work import Outcome, Work
-
-if TYPE_CHECKING:
-    from ..host import Host, Warn
-    from .recorder import Recorder
+lazy from ..host import Host, Warn
+lazy from .recorder import Recorder
 
 MAX_DEPTH = 3  # of delegates below the first employee
 MAX_DELEGATIONS = 16  # by one turn

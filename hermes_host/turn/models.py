@@ -1,10 +1,7 @@
 """Chooses a model, and asks it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import HermesError, Provider, Reply, Request, Unavailable
 from hermes_hookspecs.support.text import well_formed
@@ -13,10 +10,8 @@ from ..names import MODEL_EXAMPLES, split_model
 from ..plugins.plugin import PROVIDER, BrokenPlugin, Plugin
 from ..spelling import suggestion
 from .prices import Facts, look_up
-
-if TYPE_CHECKING:
-    from ..employee.definition import Employee
-    from ..host import Host, Warn
+lazy from ..employee.definition import Employee
+lazy from ..host import Host, Warn
 
 
 @dataclass(frozen=True)

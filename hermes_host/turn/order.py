@@ -1,28 +1,23 @@
 """What a turn is asked to do, by whom, and who watches."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from threading import Event, Lock
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Decision, InvalidInput, Observer, Pending, Run, Terms
 
 from ..workspace import Folder, open_workspace
 from .conversation import earlier_runs
 from .models import preferences
-
-if TYPE_CHECKING:
-    from ..employee.definition import Employee
-    from ..host import Host
-    from .budget import Budget
-    from .claims import Evidence
+lazy from ..employee.definition import Employee
+lazy from ..host import Host
+lazy from .budget import Budget
+lazy from .claims import Evidence
 
 MAX_GOAL_LENGTH = 4_000_000
 
-Ask = Callable[[Pending], bool | None]  # None as an answer: decide later
+type Ask = Callable[[Pending], bool | None]  # None as an answer: decide later
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,20 @@
 """The one place that decides what an employee may call, and what a person must approve first."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from hermes_hookspecs import Change, Decision, Denied, HermesError, Pending, Tool, ToolResult
 
 from .order import Audience, Order
-
-if TYPE_CHECKING:
-    from ..employee.definition import Permissions
-    from ..host import Host
-    from .budget import Budget
+lazy from ..employee.definition import Permissions
+lazy from ..host import Host
+lazy from .budget import Budget
 
 VOID = "it was not run: its approval is void, as what it would change has changed since"
 _UNSTORABLE = "it needs approval, and cannot be stored until then as it seems to hold a secret"

@@ -1,11 +1,8 @@
 """All that is decided before anything is spent. A preview and a turn share it, so they agree."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Part, Record, Skill, Tool
 
@@ -18,9 +15,8 @@ from .order import Order
 from .own_tools import own_tools
 from .prompt import Prompt, build_prompt, measure, show_tools
 from .recall import Recall
-
-if TYPE_CHECKING:
-    from ..host import Host, Warn
+lazy from ..host import Host, Warn
+lazy from ..memory.copies import recalled_ids
 
 NOTHING_CHECKED = "no tool for files or services is wired, so nothing could be checked"
 
@@ -57,15 +53,13 @@ def make_plan(host: Host, order: Order, warn: Warn, online: ExitStack | None) ->
     tools += own_tools(recall, employee, skills, host.home)
     identity = host.redact(employee.soul.identity)
     unwired = [link.name for link in links if link.reason is not None]
-    unwired += [tool for link in links for tool in link.unwired]
+    unwired += [*link.unwired for link in links]
     shown, notes = recall.show(recalled), host.redact(order.notes)
     prompt = build_prompt(
         identity, skills, shown, notes, goal, can_check=can_check, unwired=unwired
     )
     conversation = Conversation(prompt, tools, order.earlier)
     if order.stored:
-        from ..memory.copies import recalled_ids
-
         conversation.go_on_from(order.stored)
         recall.shown_before(recalled_ids(order.stored))
     parts = _parts(prompt, tools, conversation)
@@ -80,7 +74,7 @@ def _connectors_tools(links: list[Link], warn: Warn) -> list[Tool]:
             warn(f"the tool {tool} is unwired: {reason}")
         if link.pending:
             warn(f"the tools of the connector '{link.name}' are known only with --online")
-    return [tool for link in links for tool in link.tools]
+    return [*link.tools for link in links]
 
 
 def _first_evidence(order: Order, goal: str, skills: list[Skill]) -> Evidence:

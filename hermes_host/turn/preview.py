@@ -1,9 +1,6 @@
 """A plan, described before anything is spent."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Run, Usage
 from hermes_hookspecs.support.text import well_formed
@@ -13,9 +10,7 @@ from .models import Model, available_models
 from .order import Order
 from .plan import Plan, make_plan
 from .prices import Facts, look_up
-
-if TYPE_CHECKING:
-    from ..host import Host
+lazy from ..host import Host
 
 
 def opening_run(host: Host, order: Order, plan: Plan, model: str | None, facts: Facts) -> Run:

@@ -1,21 +1,18 @@
 """What a model costs and how much it holds: from config.toml, else from genai-prices."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from datetime import UTC, datetime
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
+lazy from genai_prices.data_snapshot import get_snapshot
 
 from hermes_hookspecs import Usage
 
 from ..names import split_model
-
-if TYPE_CHECKING:
-    from ..host import Host
+lazy from ..host import Host
 
 MAX_REPLY_TOKENS = 16_000
 
@@ -105,8 +102,6 @@ def _cached(host: Host, name: str, base_url: str, remember: bool) -> Facts:
 
 
 def _listed(name: str, base_url: str, now: datetime) -> Facts:
-    from genai_prices.data_snapshot import get_snapshot
-
     provider, model = split_model(name)
     # Never by the model's name alone: the same weights are free at home and dear elsewhere.
     for provider_id, url in ((None, base_url), (provider, None)):

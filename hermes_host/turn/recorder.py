@@ -1,11 +1,9 @@
 """Writes down a run as it happens, and tells those who watch."""
 
-from __future__ import annotations
-
 from copy import deepcopy
 from dataclasses import replace
 from threading import RLock
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hermes_hookspecs import (
     Busy,
@@ -29,11 +27,8 @@ from ..plugins.plugin import OBSERVER, Plugin
 from .conversation import redacted
 from .stopping import STOPPED
 from .work import INTERRUPTED, Outcome
-
-if TYPE_CHECKING:
-    from ..host import Host
-    from .budget import Budget
-
+lazy from ..host import Host
+lazy from .budget import Budget
 
 MAX_RESULT_LENGTH = 100_000
 

@@ -1,19 +1,15 @@
 """Stops a run from outside its process. The request lies in the ledger, for any machine."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from threading import Event, Thread
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Busy, HermesError, Run
 
-if TYPE_CHECKING:
-    from ..host import Host
-    from .budget import Budget
+lazy from ..host import Host
+lazy from .budget import Budget
 
 STOPPED = "a person stopped it"
 _SHELF = "stops"

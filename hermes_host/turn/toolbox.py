@@ -1,13 +1,11 @@
 """Runs the calls that a model asks for. Each one, run or not, gets a receipt."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby, islice
-from typing import TYPE_CHECKING, Any
+from itertools import batched, groupby
+from typing import Any
 
 import msgspec
 from pydantic_core import from_json
@@ -17,18 +15,16 @@ from hermes_hookspecs.support.text import REDACTED
 
 from ..spelling import suggestion
 from .work import INTERRUPTED, Crew, Outcome, Work, outcome_of
-
-if TYPE_CHECKING:
-    from .budget import Budget
-    from .delegation import Delegation
-    from .permissions import Approvals
-    from .recorder import Recorder
+lazy from .budget import Budget
+lazy from .delegation import Delegation
+lazy from .permissions import Approvals
+lazy from .recorder import Recorder
 
 DELEGATE = "delegate"
 MAX_REPEATS = 3
 MAX_SIDE_BY_SIDE = 8
 
-Numbered = tuple[int, ToolCall]
+type Numbered = tuple[int, ToolCall]
 
 
 class Toolbox:
@@ -78,7 +74,7 @@ class Toolbox:
             return None
         return f"it repeated the same call with the same result {MAX_REPEATS} times"
 
-    def _batches(self, calls: list[Numbered]) -> Iterator[list[Numbered]]:
+    def _batches(self, calls: list[Numbered]) -> Iterator[Sequence[Numbered]]:
         """Neighbours that only read run side by side, and so do those that delegate."""
 
         def company(numbered: Numbered) -> object:
@@ -91,8 +87,7 @@ class Toolbox:
             return DELEGATE if call.name == DELEGATE else number
 
         for _, group in groupby(calls, company):
-            while batch := list(islice(group, MAX_SIDE_BY_SIDE)):
-                yield batch
+            yield from batched(group, MAX_SIDE_BY_SIDE, strict=False)
 
     def _work(self, number: int, call: ToolCall, withheld: str | None) -> Work | Pending:
         """Decide what becomes of a call. Nothing is run yet."""
@@ -145,7 +140,7 @@ class Toolbox:
             raise HermesError("the arguments are not a valid JSON object")
         return tool, arguments
 
-    def _run(self, batch: list[Numbered], works: dict[int, Work]) -> Pending | None:
+    def _run(self, batch: Sequence[Numbered], works: dict[int, Work]) -> Pending | None:
         """Return what the first delegate that waits is waiting for."""
         begun = {
             number: self._recorder.call_started(

@@ -1,12 +1,9 @@
 """An online turn, from top to bottom."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Ending, HermesError, InvalidInput, Pause, Run
 
@@ -23,9 +20,7 @@ from .recorder import Recorder
 from .stopping import heeding_stop
 from .toolbox import Toolbox
 from .work import INTERRUPTED, Crew
-
-if TYPE_CHECKING:
-    from ..host import Host
+lazy from ..host import Host
 
 
 def take_turn(host: Host, audience: Audience, order: Order) -> Run:

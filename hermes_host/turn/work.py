@@ -1,7 +1,5 @@
 """Calls at work, each in a thread of its own, so that none can hold a turn past its time."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,15 +7,11 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Thread
 from time import monotonic
-from typing import TYPE_CHECKING, TypeVar
 
 from hermes_hookspecs import CallStatus, Denied, HermesError, Pending, ToolResult
 
-if TYPE_CHECKING:
-    from .budget import Budget
-    from .order import Ask
-
-T = TypeVar("T")
+lazy from .budget import Budget
+lazy from .order import Ask
 
 INTERRUPTED = "it was interrupted"
 _GLANCE_SECONDS = 0.05
@@ -53,7 +47,7 @@ def outcome_of(call: Callable[[], ToolResult]) -> Outcome:
     return Outcome("ok" if result.ok else "failed", result)
 
 
-def awaited(
+def awaited[T](
     ask: Callable[[Callable[[str], object]], T],
     hear: Callable[[str], object],
     check: Callable[[], object],

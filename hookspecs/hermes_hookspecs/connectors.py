@@ -155,6 +155,6 @@ def faults_of(connector: str, tools: Sequence[object]) -> list[str]:
 def _is_object_schema(schema: object) -> bool:
     try:
         json.dumps(schema, allow_nan=False, ensure_ascii=False).encode()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return isinstance(schema, dict) and schema.get("type") == "object"

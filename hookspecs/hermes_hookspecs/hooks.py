@@ -1,28 +1,23 @@
 """The hooks. docs/hooks.md is built from this file and the types that it names."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from collections.abc import Sequence
+lazy from pathlib import Path
 
 import pluggy
+lazy import click
+lazy from pydantic import BaseModel
 
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from pathlib import Path
-
-    import click
-    from pydantic import BaseModel
-
-    from .connectors import Connector, Notes, Shell, Workspace
-    from .distillers import Distiller
-    from .jobs import JobKind
-    from .ledgers import Ledger
-    from .observers import Observer
-    from .providers import Provider
-    from .sandboxes import Sandbox
-    from .skills import SkillSource
-    from .substores import Substore
-    from .transcripts import Transcript
+lazy from .connectors import Connector, Notes, Shell, Workspace
+lazy from .distillers import Distiller
+lazy from .jobs import JobKind
+lazy from .ledgers import Ledger
+lazy from .observers import Observer
+lazy from .providers import Provider
+lazy from .sandboxes import Sandbox
+lazy from .skills import SkillSource
+lazy from .substores import Substore
+lazy from .transcripts import Transcript
 
 CONTRACT_VERSION = 1
 

@@ -45,5 +45,5 @@ def _without_additions(now, then):
     if isinstance(now, dict) and isinstance(then, dict):
         return {key: _without_additions(now[key], then[key]) for key in then if key in now}
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
-        return list(map(_without_additions, now, then))
+        return list(map(_without_additions, now, then, strict=False))
     return now

@@ -1,9 +1,9 @@
 import os
 import zipfile
+from compression import zstd
 from pathlib import Path
 
 import pytest
-import zstandard
 
 from hermes_hookspecs import InvalidInput
 from hermes_host.importing import sources
@@ -22,7 +22,7 @@ def names(hermes, path):
 
 def test_every_packing_gives_the_same_records(hermes, chat, imported):
     plain = chat("olá", "two").read_bytes()
-    Path("a.jsonl.zst").write_bytes(b"".join(map(zstandard.compress, plain.splitlines(True))))
+    Path("a.jsonl.zst").write_bytes(b"".join(map(zstd.compress, plain.splitlines(True))))
     Path("B.JSONL").write_bytes(b"\xef\xbb\xbf" + plain.replace(b"\n", b"\r\n\r\n"))
     zipped("Export.ZIP", {"deep/a.jsonl": plain, "__MACOSX/._a.jsonl": b"\0", "../b.png": b"\0"})
     imported()
@@ -67,14 +67,14 @@ def test_damaged_packing_costs_only_itself(hermes, chat, imported):
 
 def test_a_packed_file_that_is_cut_short_is_reported(chat, imported):
     plain = chat(*(os.urandom(500).hex() for _ in range(1000))).read_bytes()
-    Path("a.jsonl.zst").write_bytes(zstandard.compress(plain)[:-50_000])
+    Path("a.jsonl.zst").write_bytes(zstd.compress(plain)[:-50_000])
     report = imported("a.jsonl.zst")
     assert 0 < report.written < 1000
     assert report.errors or report.skipped["unfinished last line"]
 
 
 def test_a_bomb_is_refused_at_the_limit(hermes):
-    Path("a.jsonl.zst").write_bytes(zstandard.compress(b"\n" * (sources.ALWAYS_UNPACKED + 1)))
+    Path("a.jsonl.zst").write_bytes(zstd.compress(b"\n" * (sources.ALWAYS_UNPACKED + 1)))
     (source,) = hermes.host().sources("a.jsonl.zst")
     with source.open() as stream, pytest.raises(InvalidInput, match="unpacks to more than"):
         stream.read(sources.ALWAYS_UNPACKED + 1)
@@ -89,7 +89,7 @@ def test_a_zip_that_admits_to_being_a_bomb_is_not_unpacked(hermes, imported):
 
 
 def test_endless_blank_lines_are_given_up(imported):
-    Path("a.jsonl.zst").write_bytes(zstandard.compress(b"\n" * 10**6))
+    Path("a.jsonl.zst").write_bytes(zstd.compress(b"\n" * 10**6))
     with pytest.raises(InvalidInput, match="100,000 blank lines"):
         imported("a.jsonl.zst")
 

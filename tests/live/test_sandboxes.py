@@ -11,7 +11,7 @@ from hermes_hookspecs.testing.contracts import SandboxContract
 
 pytestmark = pytest.mark.live
 
-SRT = "@anthropic-ai/sandbox-runtime@0.0.83"
+SRT = "@anthropic-ai/sandbox-runtime@0.0.84"
 
 
 @pytest.fixture(scope="session")

@@ -10,15 +10,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import TypeVar
 
 from msgspec import Raw
 
 from hermes_hookspecs import InvalidInput, Source, Unreadable
 
 from .jsonl import Decoder
-
-T = TypeVar("T")
 
 MAX_BYTES = 64_000_000
 MAX_DEPTH = 500
@@ -33,7 +30,7 @@ _TO_BRACKET = re.compile(rb'[^"\[\]{}]*+(?:"[^"]*+"[^"\[\]{}]*+)*(?:([\[\]{}])|"
 _CLOSERS = dict(zip(b"[{", b"]}", strict=True))
 
 
-def read_documents(
+def read_documents[T](
     source: Source, decode: Decoder[T], *, salvage: bool = False
 ) -> Iterator[T | Unreadable]:
     """Yield each conversation, or why it cannot be read.
@@ -57,7 +54,7 @@ def read_documents(
         yield Unreadable("it holds no conversation")
 
 
-def opens_with(
+def opens_with[T](
     source: Source, keys: Iterable[str], decode: Decoder[T], fits: Callable[[T], object]
 ) -> bool:
     """Say whether one of a .json file's first objects fits, though the file ends inside it.
@@ -94,7 +91,7 @@ class _Document:
             self.data[end:] = due[::-1]
             self.fault = fault
 
-    def decoded(self, decode: Decoder[T]) -> T | None:
+    def decoded[T](self, decode: Decoder[T]) -> T | None:
         """Return what there is of it, if anything."""
         try:
             return decode(Raw(self.data))

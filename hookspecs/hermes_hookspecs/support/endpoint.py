@@ -54,7 +54,7 @@ class ProviderSettings(BaseModel):
                 raise ValueError(f"{name} must be a whole number above 0")
         try:
             json.dumps(body, allow_nan=False)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError("can hold only what JSON can: no dates, nan or inf") from None
         return body
 

@@ -81,5 +81,5 @@ def _is_object(text: str) -> bool:
 
     try:
         return isinstance(json.loads(text, parse_constant=refuse), dict)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False

@@ -1,7 +1,5 @@
 """HTTP with retries and a deadline. requests is slow to import, so it loads on the first call."""
 
-from __future__ import annotations
-
 import json
 import random
 import re
@@ -11,16 +9,19 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
+lazy from email.utils import mktime_tz, parsedate_tz
+
+lazy import requests
+lazy from requests.exceptions import InvalidHeader
+lazy from urllib3 import Timeout
+lazy from urllib3.exceptions import HTTPError, ProtocolError
 
 from hermes_hookspecs import BrokenStream, HermesError, Unreachable
 
 from .keys import is_loopback
 from .text import excerpt, well_formed
-
-if TYPE_CHECKING:
-    import requests
 
 RETRIES = 2
 FIRST_WAIT_SECONDS = 0.5  # doubles with each retry, unless the server names a time
@@ -81,8 +82,6 @@ class Response:
 
     def chunks(self) -> Iterator[bytes]:
         """Yield the body as it arrives. Raise `BrokenStream` if it breaks off or time runs out."""
-        from urllib3.exceptions import HTTPError
-
         size, whole = 0, False
         try:
             while time.monotonic() < self._deadline and not whole:
@@ -92,7 +91,7 @@ class Response:
                 if size > MAX_BODY_BYTES:
                     raise HermesError(f"{self._url} sent over {MAX_BODY_BYTES:,} bytes")
                 yield chunk
-        except (HTTPError, OSError):
+        except HTTPError, OSError:
             pass  # told below, once it is known whether the timer caused it
         if time.monotonic() >= self._deadline:
             raise _too_slow(self._url)
@@ -110,7 +109,7 @@ class Response:
         text = body.decode(errors="replace")
         try:
             return Complaint.of(json.loads(text))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return Complaint((), text)
 
     def drain(self) -> None:
@@ -192,16 +191,11 @@ class Client:
 
     @cached_property
     def _session(self) -> requests.Session:
-        import requests
-
         return requests.Session()
 
     def _send(
         self, method: str, url: str, body: Any, more: Mapping[str, str], deadline: float
     ) -> Response:
-        import requests
-        from urllib3 import Timeout
-
         headers, data = {**self._headers, **more}, None
         if body is not None:
             headers["content-type"] = "application/json"
@@ -225,9 +219,6 @@ class Client:
         return Response(response, url, deadline)
 
     def _no_answer(self, url: str, error: Exception) -> HermesError:
-        from requests.exceptions import InvalidHeader
-        from urllib3.exceptions import ProtocolError
-
         if isinstance(error, InvalidHeader | UnicodeError):  # its text would quote the header
             return HermesError(f"cannot ask {url}: the key or the address has a stray character")
         if error.args and isinstance(error.args[0], ProtocolError):
@@ -268,8 +259,6 @@ def _worth_retrying(response: Response, complaint: Complaint) -> bool:
 
 def asked_wait(headers: Mapping[str, str]) -> float | None:
     """Return the seconds that a server asks to be left alone for, if it names any."""
-    from email.utils import mktime_tz, parsedate_tz
-
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value := headers.get(name, "").strip()):
             return float(value) * unit

@@ -8,13 +8,11 @@ from functools import partial
 from hashlib import blake2b
 from io import BytesIO
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 
 from hermes_hookspecs import InvalidInput, LeftOut, Said, Source, Unreadable
-
-T = TypeVar("T")
 
 MAX_LINE_BYTES = 64_000_000  # above a line with several pasted images
 MAX_BLANK_LINES = 100_000  # in a row
@@ -26,7 +24,7 @@ _HIGH, _LOW = rb"\\u[dD][89abAB]..", rb"\\u[dD][c-fC-F].."
 _LONE_SURROGATE = rb"%s(?!%s)|%s(?<!%s......)" % (_HIGH, _LOW, _LOW, _HIGH)
 
 
-class Decoder(Generic[T]):
+class Decoder[T]:
     """Decodes into a msgspec type. Keys that the type does not name are passed over unparsed."""
 
     def __init__(self, type: type[T] | Any) -> None:
@@ -51,7 +49,7 @@ class Decoder(Generic[T]):
             raise ValueError("it is not JSON") from error
 
 
-def read_lines(
+def read_lines[T](
     source: Source, decode: Decoder[T]
 ) -> Iterator[tuple[int, T | LeftOut | Unreadable]]:
     """Yield each line's number, and its value or why it has none. Blank lines are passed over."""
@@ -68,7 +66,7 @@ def read_lines(
                 raise InvalidInput(f"it was given up after {MAX_BLANK_LINES:,} blank lines")
 
 
-def first_lines(source: Source, decode: Decoder[T]) -> Iterator[T]:
+def first_lines[T](source: Source, decode: Decoder[T]) -> Iterator[T]:
     """Yield those of the source's first lines that can be decoded, to recognise it by."""
     values = islice(_from_the_head_on(source, decode), FIRST_LINES)
     return (value for value in values if not isinstance(value, _NO_VALUE))
@@ -84,7 +82,7 @@ def digest(*parts: object) -> str:
     return blake2b(msgspec.json.encode(parts), digest_size=16).hexdigest()
 
 
-class Replay(ABC, Generic[T]):
+class Replay[T](ABC):
     """Reads a log in one pass, though a later line may withdraw what an earlier one said.
 
     Messages are held back until the log ends, or until so much is held that memory would not stay
@@ -138,7 +136,7 @@ def _mended(data: bytes) -> bytes:
     return re.sub(_LONE_SURROGATE, rb"\\ufffd", data)
 
 
-def _from_the_head_on(source: Source, decode: Decoder[T]) -> Iterator[T | LeftOut | Unreadable]:
+def _from_the_head_on[T](source: Source, decode: Decoder[T]) -> Iterator[T | LeftOut | Unreadable]:
     """The source is opened only if the whole lines in its head were not enough."""
     whole = 0
     for line in BytesIO(source.head):
@@ -149,7 +147,7 @@ def _from_the_head_on(source: Source, decode: Decoder[T]) -> Iterator[T | LeftOu
     yield from (value for number, value in read_lines(source, decode) if number > whole)
 
 
-def _value(line: bytes, number: int, decode: Decoder[T]) -> T | LeftOut | Unreadable:
+def _value[T](line: bytes, number: int, decode: Decoder[T]) -> T | LeftOut | Unreadable:
     try:
         return decode(line)
     except ValueError as error:

@@ -66,7 +66,7 @@ def lay_out(confinement: Confinement) -> Layout:
 
 def _pins(mounts: dict[str, Access]) -> dict[str, Access]:
     """A mount cannot be renamed, so each writable folder above a guarded path becomes one."""
-    above = {folder for path in mounts if mounts[path] != "write" for folder in _upwards(path)}
+    above = {*_upwards(path) for path in mounts if mounts[path] != "write"}
     return {folder: "write" for folder in above if _access(mounts, folder) == "write"}
 
 
@@ -83,7 +83,7 @@ def _upwards(path: str) -> Iterator[str]:
 def _followed(paths: Iterable[str]) -> tuple[set[str], dict[str, str]]:
     """Return where those that exist really are, and the links that lead there."""
     real = {path: os.path.realpath(path) for path in paths if os.path.exists(path)}
-    links = (link for path in real if real[path] != path for link in _links_on_the_way(path))
+    links = (*_links_on_the_way(path) for path in real if real[path] != path)
     return set(real.values()), dict(links)
 
 
@@ -97,4 +97,4 @@ def _links_on_the_way(path: str) -> Iterator[tuple[str, str]]:
 @cache
 def _system() -> tuple[set[str], dict[str, str]]:
     patterns = (_SYSTEM + _MACOS * (sys.platform == "darwin")).split()
-    return _followed(path for pattern in patterns for path in glob(pattern))
+    return _followed([*glob(pattern) for pattern in patterns])

@@ -96,7 +96,7 @@ class StreamingProvider:
             raise HermesError(f"{self._url} sent no event stream ({words}); {fix}")
         try:
             yield from self._dialect.read(self._events(response))
-        except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
+        except LookupError, TypeError, ValueError, AttributeError, RecursionError:
             fix = f"check that [providers.{self._endpoint.name}] has the right kind"
             raise HermesError(f"{self._url} sent a malformed event; {fix}") from None
 

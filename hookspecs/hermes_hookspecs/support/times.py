@@ -20,6 +20,6 @@ def moment(written: object) -> datetime | None:
         if isinstance(written, int | float) and written > 0 and written is not True:
             seconds = written / 1000 if written > _MILLISECONDS_FROM else written
             return datetime.fromtimestamp(seconds, UTC)
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         pass
     return None

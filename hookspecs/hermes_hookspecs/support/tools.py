@@ -3,14 +3,12 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, Literal, TypeVar, get_type_hints
+from typing import Any, Literal, get_type_hints
 
 from pydantic import BaseModel, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
 from hermes_hookspecs import Change, Denied, HermesError, Tool, ToolResult
-
-T = TypeVar("T")
 
 
 class _WithoutTitles(GenerateJsonSchema):
@@ -64,7 +62,7 @@ def tool(
     return Tool(name, description, schema, effect, run, look, check, found if look_up else None)
 
 
-def _call(function: Callable[..., T], model: type[BaseModel], arguments: Mapping[str, Any]) -> T:
+def _call[T](function: Callable[..., T], model: type[BaseModel], arguments: Mapping[str, Any]) -> T:
     try:
         valid = model.model_validate(arguments)
     except ValidationError as error:

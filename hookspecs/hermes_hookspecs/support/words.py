@@ -55,7 +55,7 @@ def words(text: str) -> list[str]:
     An identifier gives its parts and then itself. A script without spaces gives each character
     and each pair of them.
     """
-    return [word for chunk in _chunks(text) for word in _words_of(chunk)]
+    return [*_words_of(chunk) for chunk in _chunks(text)]
 
 
 def stem(word: str) -> str:

@@ -1,7 +1,5 @@
 """The plugin author's kit. pytest loads it by itself; it adds one fixture and does nothing else."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -18,7 +16,7 @@ def hermes(
     tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch
 ) -> Iterator[Kit]:
     """A scratch Hermes: its own home and workspace, no keys, a scripted model and a fixed clock."""
-    from .kit import Kit
+    from .kit import Kit  # not `lazy`: pytest reads every name in its plugins
 
     with Kit(tmp_path_factory.mktemp("hermes"), monkeypatch) as kit:
         yield kit

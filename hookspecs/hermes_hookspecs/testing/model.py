@@ -114,18 +114,18 @@ class ScriptedModel:
         """Add an HTTP error. With the header `retry-after-ms: 0`, a retry does not wait."""
         return self._add(lambda handler: handler.fail(status, message, code, headers or {}))
 
-    def _add(self, step: "Callable[[_Handler], None]") -> Self:
+    def _add(self, step: Callable[[_Handler], None]) -> Self:
         self._script.append(step)
         return self
 
-    def _answer(self, handler: "_Handler", body: dict[str, Any]) -> None:
+    def _answer(self, handler: _Handler, body: dict[str, Any]) -> None:
         with self._lock:
             self.requests.append(Received(handler.path, handler.headers, body))
             handler.number = len(self.requests)
             step = self._next_step() if handler.path in PROTOCOLS else _unknown_path
         step(handler)
 
-    def _next_step(self) -> "Callable[[_Handler], None]":
+    def _next_step(self) -> Callable[[_Handler], None]:
         if self._cycle and self._position == len(self._script):
             self._position = 0
         if self._position == len(self._script):
@@ -134,7 +134,7 @@ class ScriptedModel:
         return self._script[self._position - 1]
 
 
-def _unknown_path(handler: "_Handler") -> None:
+def _unknown_path(handler: _Handler) -> None:
     handler.fail(404, f"the scripted model serves only {', '.join(PROTOCOLS)}", "", {})
 
 
@@ -145,7 +145,7 @@ def _as_text(arguments: Mapping[str, Any] | str) -> str:
 class _Server(ThreadingTCPServer):
     request_queue_size = 128
 
-    def __init__(self, answer: "Callable[[_Handler, dict[str, Any]], None]") -> None:
+    def __init__(self, answer: Callable[[_Handler, dict[str, Any]], None]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer = answer
         self.clients: list[socket.socket] = []

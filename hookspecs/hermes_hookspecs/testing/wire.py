@@ -9,7 +9,7 @@ from hermes_hookspecs import Stop, ToolCall
 
 Json = dict[str, Any]
 Event = Json | str
-Events = tuple[list[Event], list[Event]]  # the content, then the events that end the reply
+type Events = tuple[list[Event], list[Event]]  # the content, then the events that end the reply
 
 SIGNATURE = "scripted-signature"  # on thinking, in every protocol that signs or encrypts it
 _MIDWAY = "scripted failure in mid-stream"

@@ -29,7 +29,7 @@ _BODY_LENGTH = 20_000
 _FAILED = ("failure", "error", "timed_out")
 _GONE = (404, 410, 422)
 
-Dated = tuple[float, Occurrence]
+type Dated = tuple[float, Occurrence]
 
 
 class _State(BaseModel):
@@ -163,7 +163,7 @@ class Poll:
     def _failed(self, number: int, source: str) -> Iterator[Dated]:
         head = self._state.heads[number]
         listing = self._forge.changed_checks(head.sha, source, head.etags.get(source, ""))
-        for check in (each for page in listing.pages for each in page.items):
+        for check in (*page.items for page in listing.pages):
             key = f"{number}/{source}/{check.id}"
             if check.state not in _FAILED or check.ended < self._state.began or key in head.failed:
                 continue

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 from urllib.parse import quote
 
 from hermes_hookspecs import HermesError
@@ -24,13 +24,10 @@ from .records import (
     Issue,
     Label,
     Listing,
-    P,
     Post,
     Pull,
     parse,
 )
-
-T = TypeVar("T")
 
 _MOST_MATCHES = 1000
 _MOST_POLLED_PAGES = 1000
@@ -157,7 +154,7 @@ class GitHub:
 
     def open_pulls(self) -> list[Pull]:
         listing = self._listing(list[Pull], "pulls", "", state="open")
-        return [pull for page in listing.pages for pull in page]
+        return [*page for page in listing.pages]
 
     def changed_checks(self, sha: str, source: str, etag: str) -> Listing[records.Checks]:
         return self._listing(records.Checks, f"commits/{sha}/{source}", etag)
@@ -181,10 +178,10 @@ class GitHub:
         fields |= {"commit_id": pull.head_sha} if pull.head_sha else {}
         return Draft(Post, f"pulls/{pull.number}/reviews", fields)
 
-    def send(self, draft: Draft[P]) -> P:
+    def send[P: Post](self, draft: Draft[P]) -> P:
         return parse(draft.kind, self._api.write("POST", self._path(draft.path), draft.fields))
 
-    def beside(self, draft: Draft[P]) -> Iterator[P]:
+    def beside[P: Post](self, draft: Draft[P]) -> Iterator[P]:
         """Yield the posts of its kind and place. Issues and pull requests come newest first."""
         query = {"state": "all"} if issubclass(draft.kind, Issue) else {}
         posts = self._each(draft.kind, draft.path, **query)
@@ -250,18 +247,18 @@ class GitHub:
     def _paths(self, path: str) -> list[str]:
         return [self._path(path), f"repositories/{self.repository.id}/{path}"]
 
-    def _one(self, kind: type[T], path: str, /, **query: object) -> T:
+    def _one[T](self, kind: type[T], path: str, /, **query: object) -> T:
         return parse(kind, self._api.read(self._path(path), **query))
 
-    def _pages(self, kind: type[T], path: str, /, **query: object) -> Iterator[T]:
+    def _pages[T](self, kind: type[T], path: str, /, **query: object) -> Iterator[T]:
         for body in self._api.pages(self._paths(path), **query, **{self.PAGE_SIZE: 100}):
             yield parse(kind, body)
 
-    def _each(self, kind: type[T], path: str, /, **query: object) -> Iterator[T]:
+    def _each[T](self, kind: type[T], path: str, /, **query: object) -> Iterator[T]:
         for page in self._pages(list[kind], path, **query):  # type: ignore[valid-type]
             yield from page
 
-    def _listing(self, kind: type[T], path: str, etag: str, /, **query: object) -> Listing[T]:
+    def _listing[T](self, kind: type[T], path: str, etag: str, /, **query: object) -> Listing[T]:
         query[self.PAGE_SIZE] = 100
         first, *rest = self._api.replies(self._paths(path), query, _MOST_POLLED_PAGES, etag)
         pages = [parse(kind, each.body) for each in (first, *rest) if each.body or not etag]

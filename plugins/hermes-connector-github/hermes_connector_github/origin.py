@@ -81,5 +81,5 @@ def _config(folder: Path) -> str:
         if (git / "commondir").exists():
             git /= read_text(git / "commondir", _MAX_BYTES).strip()
         return read_text(git / "config", _MAX_BYTES)
-    except (InvalidInput, OSError, ValueError):
+    except InvalidInput, OSError, ValueError:
         raise InvalidInput("the workspace's git configuration cannot be read") from None

@@ -15,7 +15,7 @@ from .api import LONGEST_WRITE_SECONDS, OutcomeUnknown
 from .github import GitHub
 from .records import Event, Issue, Label, Post, Pull
 
-Words = tuple[object, ...]  # what tells one post from another, wherever it is
+type Words = tuple[object, ...]  # what tells one post from another, wherever it is
 
 
 class Own:

@@ -1,5 +1,6 @@
 """Posts something once: when the answer is lost, and when the process that sent it is killed."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice, takewhile
 
@@ -8,7 +9,7 @@ from hermes_hookspecs import HermesError
 from .api import Clock, OutcomeUnknown
 from .github import GitHub
 from .own import Own, Words
-from .records import Draft, Issue, P, Unexpected, seconds_of
+from .records import Draft, Issue, Post, Unexpected, seconds_of
 
 _NEWEST = 30  # of issues or pull requests, to learn the highest id from
 _SETTLING_SECONDS = (1, 3, 8)  # GitHub ends a request after ten, so by then it has arrived or not
@@ -21,7 +22,7 @@ class Posting:
         self._clock = clock
         self._unsure: dict[Words, int] = {}  # for a write of unknown outcome, the last id before it
 
-    def post(self, draft: Draft[P]) -> P:
+    def post[P: Post](self, draft: Draft[P]) -> P:
         """If the answer is lost, look for a new post with the same words."""
         if (after := self._unsure.get(draft.words)) is None:
             after = _last_id(self._recent(draft))
@@ -39,7 +40,7 @@ class Posting:
             self._unsure[draft.words] = after
             raise error if isinstance(error, OutcomeUnknown) else OutcomeUnknown(error) from None
 
-    def find(self, draft: Draft[P], since: str) -> P | None:
+    def find[P: Post](self, draft: Draft[P], since: str) -> P | None:
         """Return what a call that began then has posted. Raise if that is not certain.
 
         Only ids are compared, and times from the clock of the machine that made the call.
@@ -60,21 +61,21 @@ class Posting:
                 raise HermesError(f"{post.url or 'a newer post'} may be it, in other words")
         return None
 
-    def _twin(self, draft: Draft[P], posts: list[P]) -> P | None:
+    def _twin[P: Post](self, draft: Draft[P], posts: list[P]) -> P | None:
         twins = (each for each in posts if each.words(draft.path) == draft.words)
         own = (each for each in twins if self._own.could_be(each.author))
         return min(own, key=lambda post: post.id, default=None)
 
-    def _recent(self, draft: Draft[P]) -> list[P]:
+    def _recent[P: Post](self, draft: Draft[P]) -> list[P]:
         is_newest_first = issubclass(draft.kind, Issue)
         return list(islice(self._forge.beside(draft), _NEWEST if is_newest_first else None))
 
-    def _newer(self, draft: Draft[P], after: int) -> list[P]:
+    def _newer[P: Post](self, draft: Draft[P], after: int) -> list[P]:
         posts = self._forge.beside(draft)
         if issubclass(draft.kind, Issue):
             return list(takewhile(lambda post: post.id > after, posts))
         return [post for post in posts if post.id > after]
 
 
-def _last_id(posts: list[P]) -> int:
+def _last_id(posts: Sequence[Post]) -> int:
     return max((post.id for post in posts), default=0)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
 from pydantic import (
     AliasChoices,
@@ -20,7 +20,6 @@ from hermes_hookspecs import HermesError
 from hermes_hookspecs.support.text import well_formed
 from hermes_hookspecs.support.times import moment
 
-T = TypeVar("T")
 Hash = Annotated[str, Field(pattern=r"^[0-9A-Za-z_-]{1,64}$")]  # so it is safe in an address
 
 
@@ -28,7 +27,7 @@ class Unexpected(HermesError):
     """A reply does not have the shape that the API promises."""
 
 
-def parse(kind: type[T], body: bytes) -> T:
+def parse[T](kind: type[T], body: bytes) -> T:
     try:
         record: T = _adapter(kind).validate_json(body)  # type: ignore[arg-type]
     except ValidationError as error:
@@ -227,11 +226,8 @@ class Blob(Record):
     content: str = ""  # in base64
 
 
-P = TypeVar("P", bound=Post)
-
-
 @dataclass(frozen=True)
-class Draft(Generic[P]):
+class Draft[P: Post]:
     """A post to be made."""
 
     kind: type[P]
@@ -245,7 +241,7 @@ class Draft(Generic[P]):
 
 
 @dataclass(frozen=True)
-class Listing(Generic[T]):
+class Listing[T]:
     pages: list[T]  # none if it is unchanged
     etag: str  # only if it stands for the whole
     at: float

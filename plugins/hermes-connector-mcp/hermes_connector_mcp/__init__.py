@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from hermes_hookspecs import Connector, Tool, hookimpl
 
 from .settings import Settings
+lazy from .session import open_session
+lazy from .tools import offered_tools
 
 HERMES_CONTRACT = 1
 
@@ -21,10 +23,6 @@ def hermes_connector(name: str, settings: Settings) -> Connector:
 
     @contextmanager
     def connect() -> Iterator[Sequence[Tool]]:
-        # The SDK takes half a second to import, which only an online turn should pay.
-        from .session import open_session
-        from .tools import offered_tools
-
         with open_session(target, settings) as session:
             yield offered_tools(name, settings, session.listed, session.call)
 

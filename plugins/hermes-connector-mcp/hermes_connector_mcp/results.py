@@ -54,5 +54,5 @@ def _only_repeats(result: types.CallToolResult) -> bool:
 def _decoded(text: str) -> Any:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text

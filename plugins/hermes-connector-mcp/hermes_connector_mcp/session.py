@@ -31,7 +31,7 @@ for _logger in ("mcp", "client"):
 
 
 @contextmanager
-def open_session(target: Program | Address, settings: Settings) -> Iterator["Session"]:
+def open_session(target: Program | Address, settings: Settings) -> Iterator[Session]:
     """Connect, or raise `Unavailable`. Leaving ends the server, and any call in flight."""
     with start_blocking_portal() as portal:
         try:

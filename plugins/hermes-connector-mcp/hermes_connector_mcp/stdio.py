@@ -24,7 +24,7 @@ from .settings import Program
 from .trouble import FLOODED, MAX_REPLY_BYTES, Trouble
 
 Incoming = SessionMessage | Exception
-Streams = tuple[MemoryObjectReceiveStream[Incoming], MemoryObjectSendStream[SessionMessage]]
+type Streams = tuple[MemoryObjectReceiveStream[Incoming], MemoryObjectSendStream[SessionMessage]]
 
 _KEEPER = Path(__file__).with_name("keeper.py")
 _END_SECONDS = 5  # more than the keeper needs
@@ -118,7 +118,7 @@ def _parsed(line: bytes) -> JSONRPCMessage | None:
             json.dumps(json.loads(line.decode(errors="replace")), ensure_ascii=False)
         )
         return jsonrpc_message_adapter.validate_json(mended, by_name=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

@@ -14,7 +14,7 @@ from .listing import Listed
 from .results import result_text
 from .settings import Settings
 
-Call = Callable[[str, Mapping[str, Any]], CallToolResult]
+type Call = Callable[[str, Mapping[str, Any]], CallToolResult]
 
 MAX_NAME_LENGTH = 64  # with the connector's name
 

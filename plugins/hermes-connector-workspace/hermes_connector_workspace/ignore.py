@@ -42,7 +42,7 @@ class Rules(NamedTuple):
         layers = self.layers
         if ".git" in present and os.path.exists(git := Path(folder, ".git")):
             layers, files = (), [*_exclude_files(git), *files]  # each repository has its own rules
-        if lines := [line for file in files for line in _lines(file)]:
+        if lines := [*_lines(file) for file in files]:
             layers = ((len(os.fsencode(os.path.join(folder, ""))), Patterns(lines)), *layers)
         return type(self)(layers)
 

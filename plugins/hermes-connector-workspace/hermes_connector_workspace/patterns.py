@@ -7,6 +7,8 @@ pathspec's expressions also match all that lies below a path, and backtrack, so 
 import re
 from contextlib import suppress
 
+lazy import re2
+
 from hermes_hookspecs import HermesError
 
 _MAX_MEMORY = 256 << 20
@@ -25,8 +27,6 @@ class Patterns:
     """The lines of a folder's ignore files. A later line overrides an earlier one."""
 
     def __init__(self, lines: list[bytes]) -> None:
-        import re2
-
         options = re2.Options()
         options.encoding = re2.Options.Encoding.LATIN1  # git compares bytes
         options.dot_nl = True

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+lazy import re2
+
 from hermes_hookspecs import InvalidInput
 from hermes_hookspecs.support.text import well_formed
 
@@ -15,8 +17,6 @@ _SYNTAX = re.compile(r"\\[pPx]\{\w*\}|\\[pP]\w|\\x\w\w|\\.|\(\?P?<\w+>|\(\?[a-zU
 
 def compile_pattern(pattern: str) -> Any:
     """Return an RE2 expression for whole files, whose matches stay within a line."""
-    import re2
-
     options = re2.Options()
     options.log_errors = False
     options.never_nl = True

@@ -9,6 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from threading import Lock
 from typing import Any
+lazy from difflib import unified_diff
 
 from hermes_hookspecs import Change, HermesError, Tool, ToolResult, Workspace
 from hermes_hookspecs.support.files import write_atomically
@@ -33,8 +34,6 @@ class Rewrite:
     after: str
 
     def change(self) -> Change:
-        from difflib import unified_diff
-
         names = "/dev/null" if self.before is None else self.label, self.label
         lines = unified_diff(_lines(self.before or ""), _lines(self.after), *names)
         diff = "".join(each if each[-1] == "\n" else f"{each}\n\\ No newline\n" for each in lines)

@@ -17,6 +17,7 @@ from hermes_hookspecs import hookimpl
 
 from .fleet import Fleet
 from .settings import Settings
+lazy from . import command
 
 __all__ = ["Fleet"]
 
@@ -30,6 +31,4 @@ def hermes_settings() -> type[BaseModel]:
 
 @hookimpl
 def hermes_command() -> click.Command:
-    from .command import fleet
-
-    return fleet
+    return command.fleet

@@ -1,7 +1,5 @@
 """Daily caps. A job reserves the most that it may spend, and gives back what it did not."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from math import inf
 

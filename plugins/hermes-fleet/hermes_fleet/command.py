@@ -178,5 +178,5 @@ def _pair(text: str) -> tuple[str, Any]:
     key = key.strip().lower().lstrip("-").replace("-", "_")
     try:
         return key, json.loads(value)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return key, value

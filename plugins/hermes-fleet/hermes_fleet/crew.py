@@ -1,19 +1,16 @@
 """The workers of a fleet, as one of them sees them."""
 
-from __future__ import annotations
-
 import os
 import socket
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from hermes_host import Host
 
 from .caps import Caps
 from .records import Member, Records, token
-
-if TYPE_CHECKING:
-    from hermes_host import Host
 
 
 def hold_of(worker: str) -> str:

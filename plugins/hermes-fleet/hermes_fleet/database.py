@@ -1,13 +1,7 @@
 """A fleet's database is wherever its ledger is, so that the two cannot disagree."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from hermes_hookspecs import InvalidInput
-
-if TYPE_CHECKING:
-    from hermes_host import Host
+lazy from hermes_host import Host
 
 
 def postgres_url(host: Host) -> str | None:

@@ -1,7 +1,5 @@
 """DBOS: the queue, the schedules and the recovery. Only a worker imports this."""
 
-from __future__ import annotations
-
 import logging
 import re
 import time
@@ -21,6 +19,7 @@ from dbos import (
     _scheduler,
     _workflow_commands,
 )
+lazy import psycopg
 
 from hermes_hookspecs.support.sqlite import connect
 
@@ -38,7 +37,7 @@ _VERSION = "1"  # of the workflows' arguments. DBOS's own would change with each
 _PATIENCE: dict[str, Any] = {"connect_timeout": 5, "keepalives_idle": 5, "tcp_user_timeout": 17_000}
 _SET_UP = "SET idle_in_transaction_session_timeout = '17s'"
 
-Cron = tuple[str, str]  # its five fields, and its time zone
+type Cron = tuple[str, str]  # its five fields, and its time zone
 
 _listed = partial(DBOS.list_workflows, load_input=False, load_output=False)
 
@@ -63,8 +62,6 @@ def _to_sqlite(path: Path) -> Any:
 
 
 def _to_postgres(url: str) -> Any:
-    import psycopg
-
     connection = psycopg.connect(url, autocommit=True, **_PATIENCE)
     connection.execute(_SET_UP)
     connection.autocommit = False

@@ -1,16 +1,15 @@
 """All that `hermes fleet` does."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hermes_hookspecs import HermesError, InvalidInput
 from hermes_hookspecs.support.text import excerpt, well_formed
+lazy from hermes_host import Host
 
 from .caps import Caps
 from .crew import hold_of
@@ -20,9 +19,7 @@ from .records import GOAL_LENGTH, Job, Records, id_for, token
 from .settings import Settings
 from .status import Status, status_of
 from .triggers import Watch
-
-if TYPE_CHECKING:
-    from hermes_host import Host
+lazy from .worker import Worker
 
 MAX_REQUEST_BYTES = 1_000_000
 MAX_QUEUED = 50_000
@@ -138,8 +135,6 @@ class Fleet:
             except InvalidInput as error:  # only a warning, as another worker may have it
                 host.warn(f"the cap of '{name}' may bind nobody: {error}")
         if online:
-            from .worker import Worker
-
             Worker(host, settings, self._url, tell).work(watches, stop or Event(), hurry or Event())
         summary = records.summarise(records.in_order())
         active = [id for id, each in host.automations.activations().items() if not each.paused]

@@ -1,16 +1,12 @@
 """Whether this machine has what a job needs."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hermes_hookspecs import Brief, InvalidInput, Unavailable
-
-if TYPE_CHECKING:
-    from hermes_host import Host
+lazy from hermes_host import Host
 
 
 def plan(host: Host, kind: str, request: Mapping[str, Any]) -> Brief:

@@ -1,19 +1,15 @@
 """What a fleet keeps on the ledger's shelves. DBOS is given only ids."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from hermes_hookspecs import HermesError
+lazy from hermes_host import Host
 
 from .caps import Amount, Books, Caps
-
-if TYPE_CHECKING:
-    from hermes_host import Host
 
 FORMAT_VERSION = 1
 NEXT_SHOWN = 10

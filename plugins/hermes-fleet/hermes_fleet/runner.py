@@ -3,24 +3,20 @@
 An attempt may be cut short at any line. The next one reads the ledger, and goes on from there.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hermes_hookspecs import Busy, Ceiling, HermesError, Run
+lazy from hermes_host import Host
 
 from .caps import Amount, Books, Reservation
 from .crew import Crew
 from .planning import plan
 from .records import Job, Records, token
 from .settings import Settings
-
-if TYPE_CHECKING:
-    from hermes_host import Host
 
 MAX_DEATHS = 8
 

@@ -1,18 +1,13 @@
 """How a fleet stands. Only the ledger is read."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs.support.text import excerpt
+lazy from hermes_host import Host
 
 from .caps import Amount, Caps
 from .crew import hold_of, strictest
 from .records import GOAL_LENGTH, Listed, Records
-
-if TYPE_CHECKING:
-    from hermes_host import Host
 
 _APPROVALS_SHOWN = 100
 _ORPHANED = "its worker is dead, and it waits for another"
@@ -62,8 +57,8 @@ def status_of(host: Host, records: Records, own_caps: Caps) -> Status:
     caps, summary = strictest(living.values(), own_caps), records.summarise(jobs)
     spenders = {*books.spent, *(each.employee for each in books.reserved.values())}
     waiting = host.log.newest(None, _APPROVALS_SHOWN, status="waiting", roots=True, receipts=False)
-    orphans = {id for each in workers if each.state == "dead" for id in each.jobs}
-    orphans -= {id for each in living.values() for id in each.jobs}
+    orphans = {*each.jobs for each in workers if each.state == "dead"}
+    orphans -= {*each.jobs for each in living.values()}
     running = [
         replace(job.listed, reason=_ORPHANED if job.id in orphans else None)
         for job in jobs

@@ -3,16 +3,14 @@
 Each duty may be done twice, so nothing is lost or doubled when the steward changes.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from math import inf
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from hermes_hookspecs import Run
 from hermes_hookspecs.support.text import excerpt
+lazy from hermes_host import Host
 
 from .caps import Amount, Reservation
 from .crew import Crew
@@ -21,9 +19,6 @@ from .records import GOAL_LENGTH, Job, Records
 from .runner import is_due
 from .settings import Settings
 from .ticks import Ticks
-
-if TYPE_CHECKING:
-    from hermes_host import Host
 
 _DECISION_SECONDS = 2
 _SCHEDULE_SECONDS = 30  # a new activation, or a tick that was missed, is found within this
@@ -167,7 +162,7 @@ class Steward:
         self._sent, self._reviewed = set(active), None
         for worker in set(filter(None, active.values())) - self._crew.members.keys():
             self._strays.setdefault(worker, now)
-        running = {id for member in self._crew.members.values() for id in member.jobs}
+        running = {*member.jobs for member in self._crew.members.values()}
         takers, earlier, self._neglected = self._crew.takers, self._neglected, set()
         for job in self._records.jobs.all().values():
             if job.state == "cancelled" and now - job.submitted > _CANCELLED_SECONDS:

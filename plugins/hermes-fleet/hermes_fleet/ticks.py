@@ -1,19 +1,15 @@
 """Jobs from automations. A DBOS schedule says when to look; the automation says what is due."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hermes_hookspecs import InvalidInput
+lazy from hermes_host import Host
 
 from .records import Job, Records, id_for
-
-if TYPE_CHECKING:
-    from hermes_host import Host
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,17 @@
 """Jobs from a connector's events."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hermes_hookspecs import InvalidInput, Occurrence
 from hermes_hookspecs.support.text import excerpt, well_formed
+lazy from hermes_host import Host
 
 from .planning import anchored, plan
 from .records import GOAL_LENGTH, Job, Records, id_for
 from .settings import Trigger
-
-if TYPE_CHECKING:
-    from hermes_host import Host
 
 MAX_TEXT_LENGTH = 20_000
 

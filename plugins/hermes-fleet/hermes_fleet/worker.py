@@ -1,7 +1,5 @@
 """One worker, from joining to leaving."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,11 +8,11 @@ from itertools import count
 from math import inf
 from threading import Event, Thread
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from hermes_hookspecs import HermesError
+lazy from hermes_host import Host
 
 from .crew import Crew, hold_of
 from .engine import Engine, open_database
@@ -24,9 +22,6 @@ from .settings import Settings
 from .steward import Steward
 from .ticks import Ticks
 from .triggers import Watch
-
-if TYPE_CHECKING:
-    from hermes_host import Host
 
 ROUND_SECONDS = 1.0
 _ROLL_ROUNDS = 3

@@ -5,18 +5,17 @@ import click
 from hermes_hookspecs import JobKind, hookimpl
 from hermes_host import Host
 
+lazy from . import command
+lazy from .kind import Loops
+
 HERMES_CONTRACT = 1
 
 
 @hookimpl
 def hermes_command() -> click.Command:
-    from .command import loop
-
-    return loop
+    return command.loop
 
 
 @hookimpl
 def hermes_job(host: Host) -> JobKind:
-    from .kind import Loops
-
     return Loops(host)

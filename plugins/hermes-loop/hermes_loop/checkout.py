@@ -15,7 +15,7 @@ from .git import FOLDER, LINK, PROGRAM, Entry, Git, Listing, changes_between
 PREPARED = ("", "")  # the entry of a file that --setup made
 
 # A worker can put a file's mtime back, but not its ctime.
-Stamp = tuple[int, int, int]
+type Stamp = tuple[int, int, int]
 stamp_of: Callable[[os.stat_result], Stamp] = attrgetter("st_ctime_ns", "st_ino", "st_size")
 
 

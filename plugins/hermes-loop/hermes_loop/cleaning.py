@@ -53,7 +53,7 @@ def _with_parts(host: Host, run: Run) -> list[Run]:
     """The parts come first, while their parent's branch still shows that they are merged."""
     children = (host.log.find(each.run) for each in run.receipts if each.run)
     loops = (child for child in children if child and child.kind == "loop")
-    return [*(each for child in loops for each in _with_parts(host, child)), run]
+    return [*(*_with_parts(host, child) for child in loops), run]
 
 
 def _clean(run: Run, force: bool) -> Cleaned:

@@ -12,7 +12,14 @@ from hermes_hookspecs import InvalidInput
 from hermes_host import Host
 from hermes_host.terminal import Console, limit_option, reports, say, text_argument
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+lazy from . import cleaning
+lazy from .cleaning import loop_named
+lazy from .options import checked
+lazy from .quoting import title_of
+lazy from .report import report
+lazy from .showing import follow, show_whole
+
+type Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 _many = partial(click.option, multiple=True)
 _run_argument = click.argument("run_id", metavar="RUN")
@@ -88,8 +95,6 @@ def run(host: Host, console: Console, prompt: str, online: bool, **options: Any)
     Example:
       hermes loop run PROMPT.md --command claude --setup "uv sync" --verify "pytest -q" --online
     """
-    from .showing import follow
-
     task = {"goal": text_argument(prompt)} if prompt == "-" else {"prompt": prompt}
     request = {"workspace": os.getcwd(), **task, **options}
     return follow(console, partial(host.start, "loop", request, online=online))
@@ -105,9 +110,6 @@ def list_(host: Host, console: Console, limit: int) -> None:
     Example:
       hermes loop list --limit 5
     """
-    from .quoting import title_of
-    from .report import report
-
     loops = [report(each) for each in host.log.newest(None, limit, kind="loop", roots=True)]
     rows = (
         [r.id, r.status, len(r.attempts), os.path.basename(r.repository), title_of(r.goal)]
@@ -127,10 +129,6 @@ def show(host: Host, console: Console, run_id: str) -> None:
     Example:
       hermes loop show last
     """
-    from .cleaning import loop_named
-    from .report import report
-    from .showing import show_whole
-
     found = loop_named(host, run_id)
     console.report(report(found), lambda: show_whole(console, found))
 
@@ -145,9 +143,6 @@ def stop(host: Host, console: Console, run_id: str) -> None:
     Example:
       hermes loop stop last
     """
-    from .cleaning import loop_named
-    from .report import report
-
     found = host.jobs.stop(loop_named(host, run_id).id)
     console.report(report(found), lambda: console.write(f"loop {found.id} is {found.status}"))
 
@@ -166,10 +161,6 @@ def resume(host: Host, console: Console, run_id: str, waive: bool, **limits: Any
     Example:
       hermes loop resume last --max-attempts 30 --max-failures 10
     """
-    from .cleaning import loop_named
-    from .options import checked
-    from .showing import follow
-
     changes, found = checked(limits) | ({"waive": True} if waive else {}), loop_named(host, run_id)
     if not (ceiling := found.terms.ceiling):
         raise InvalidInput(f"loop {found.id} has no limits on record")
@@ -189,8 +180,6 @@ def clean(host: Host, console: Console, ids: tuple[str, ...], force: bool) -> No
     Example:
       hermes loop clean
     """
-    from . import cleaning
-
     results = cleaning.clean(host, ids, force=force)
 
     def tell() -> None:

@@ -102,7 +102,7 @@ class Gate:
             return set()
         before = [old[path][1] for path in changes if path in old and old[path][0] != FOLDER]
         contents = self.site.git.contents(before)
-        known = {line for each in contents for line in each.decode(errors="replace").splitlines()}
+        known = {*each.decode(errors="replace").splitlines() for each in contents}
 
         def added(text: str) -> str:  # a private key is known by its first line
             lines = text.splitlines()

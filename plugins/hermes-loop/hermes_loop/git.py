@@ -13,9 +13,9 @@ from hermes_hookspecs.support.process import holding
 from hermes_hookspecs.support.text import excerpt
 
 FILE, PROGRAM, LINK, FOLDER = "100644", "100755", "120000", "160000"  # the last: a submodule
-Entry = tuple[str, str]  # a mode, and the id of its content
-Listing = dict[str, Entry]
-Changes = dict[str, Entry | None]  # None: it is deleted
+type Entry = tuple[str, str]  # a mode, and the id of its content
+type Listing = dict[str, Entry]
+type Changes = dict[str, Entry | None]  # None: it is deleted
 
 _SECONDS = 600
 _SETTINGS = (

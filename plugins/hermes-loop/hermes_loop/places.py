@@ -82,7 +82,7 @@ def _imported_from(checkout: Path, shown: list[Path]) -> Iterator[str]:
     named = re.compile(rf"""{re.escape(str(checkout))}(/[^'"\n]*)?(?=['"\n]|\Z)""")
     for prefix in filter(None, prefixes):
         for packages in Path(prefix).glob("lib/python3*/site-packages"):
-            for file in (file for pattern in _EDITABLE for file in packages.glob(pattern)):
+            for file in (*packages.glob(pattern) for pattern in _EDITABLE):
                 for path in named.findall(file.read_text(errors="replace")):
                     # A finder names the package itself, and the others the folder that holds it.
                     yield (os.path.dirname(path) if file.suffix == ".py" else path).lstrip("/")

@@ -52,7 +52,7 @@ class Progress(AbstractContextManager["Progress"]):
         self._screen = threading.RLock()
         self._over = threading.Event()
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> Progress:
         if self._is_live:
             threading.Thread(target=self._tick, daemon=True).start()
         return self

@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+lazy import yaml
+
 from hermes_hookspecs import InvalidInput
 from hermes_hookspecs.support.text import read_text
 
@@ -34,8 +36,6 @@ def read_prompt(path: Path, given: dict[str, Any]) -> tuple[str, dict[str, Any]]
 
 
 def _keys(front_matter: str) -> dict[str, Any]:
-    import yaml
-
     if len(front_matter) > _MAX_FRONT_MATTER:
         raise InvalidInput(f"its front matter has over {_MAX_FRONT_MATTER:,} characters")
     try:

@@ -2,16 +2,13 @@
 
 import json
 import re
-from typing import TypeVar
 
 import msgspec
-
-T = TypeVar("T")
 
 _MAX_LENGTH = 200_000
 
 
-def closing_object(answer: str | None, key: str, shape: type[T]) -> T:
+def closing_object[T](answer: str | None, key: str, shape: type[T]) -> T:
     """Raise `ValueError` unless it is the only one with this key: another could be a quotation."""
     text = (answer or "").strip().removesuffix("```").rstrip()
     if len(text) > _MAX_LENGTH:
@@ -21,7 +18,7 @@ def closing_object(answer: str | None, key: str, shape: type[T]) -> T:
     for start in list(re.finditer(r"(?m)^[ \t]*(?:```\w* *)?(?=\{)", text))[-200:]:
         try:
             found = json.loads(text[start.end() :], strict=False)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             continue
         return msgspec.convert(found, shape)
     raise ValueError("its answer does not end with a JSON object on lines of its own")

@@ -22,7 +22,7 @@ _ONLY_READS = re.compile(
 def scripts_named(line: str, git: Git, listing: Listing) -> set[str]:
     """Return the ends of their paths. Shell scripts and those of package.json are followed."""
     lines = [line, *_package_scripts(line, git, listing)]
-    waiting, found = [name for each in lines for name in _named(each, listing)], set()
+    waiting, found = [*_named(each, listing) for each in lines], set()
     while waiting:
         if (name := waiting.pop()) not in found and listing.get(name, "-")[0] != FOLDER:
             found.add(name)

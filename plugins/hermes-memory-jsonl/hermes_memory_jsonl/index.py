@@ -147,7 +147,7 @@ class Index:
         older = "(?3 IS NULL OR (at, offset) < (SELECT at, offset FROM records WHERE id = ?3))"
         latest = "coalesce((SELECT at FROM records WHERE id = ?3), '~')"  # lets it use the index
         query = f"{select} AND at <= {latest} AND {older} ORDER BY at DESC, place DESC LIMIT ?2"
-        rows = [row for n in self._agents(agents) for row in self._sql(query, (n, limit, before))]
+        rows = [*self._sql(query, (n, limit, before)) for n in self._agents(agents)]
         return Found([Hit(self._read(offset)) for _, offset in sorted(rows)[::-1][:limit]])
 
     def search(self, terms: Sequence[str], agents: Sequence[str], limit: int) -> Found:

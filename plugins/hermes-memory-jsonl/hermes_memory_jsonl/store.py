@@ -14,15 +14,15 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
+
+lazy from filelock import FileLock
 
 from hermes_hookspecs import Found, HermesError, Record
 from hermes_hookspecs.support.sqlite import BUSY_SECONDS, connect, scrub
 
 from . import lines
 from .index import Index
-
-T = TypeVar("T")
 
 _private = partial(os.open, mode=0o600)
 _NO_FAULT_OF_THE_INDEX = ("BUSY", "CANTOPEN", "FULL", "IOERR", "NOMEM", "PERM", "READONLY")
@@ -109,7 +109,7 @@ class JsonlSubstore:
             return self._read(found)
         return Found()
 
-    def _read(self, use: Callable[[Index], T]) -> T:
+    def _read[T](self, use: Callable[[Index], T]) -> T:
         """Use the stored index as it is; else bring it up to date; else use one of our own."""
         with self._path.open("rb") as file, suppress(sqlite3.Error, OSError):
             if self._index_path.exists():
@@ -144,7 +144,7 @@ class JsonlSubstore:
         weakref.finalize(self, database.close)
         return database
 
-    def _repairing(self, file: BinaryIO, use: Callable[[Index], T]) -> T:
+    def _repairing[T](self, file: BinaryIO, use: Callable[[Index], T]) -> T:
         """Use the stored index, or a new one if it is damaged. Needs the lock."""
         self._undo_torn_write(file)
         try:
@@ -166,7 +166,7 @@ class JsonlSubstore:
             file.seek(0, os.SEEK_END)  # drops what was read ahead
             self._notes = ["its last line was torn by a write that did not finish, and was removed"]
 
-    def _caught_up(
+    def _caught_up[T](
         self, database: sqlite3.Connection, file: BinaryIO, use: Callable[[Index], T]
     ) -> T:
         index = Index(database, file, self._path.stem)
@@ -181,8 +181,6 @@ class JsonlSubstore:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        from filelock import FileLock  # slow to import, and most reads need no lock
-
         with FileLock(self._path.with_suffix(".lock"), BUSY_SECONDS):
             yield
 

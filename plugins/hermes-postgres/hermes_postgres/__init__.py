@@ -14,11 +14,12 @@ from pydantic import BaseModel
 from hermes_hookspecs import Ledger, Substore, hookimpl
 
 from .settings import Settings
+lazy from .command import postgres
+lazy from .ledger import PostgresLedger
+lazy from .substore import PostgresSubstore
 
 HERMES_CONTRACT = 1
 HERMES_STORAGE = True
-
-# Each hook imports its own part: this module is loaded wherever it is installed, used or not.
 
 
 @hookimpl
@@ -29,21 +30,15 @@ def hermes_settings() -> type[BaseModel]:
 @hookimpl
 def hermes_ledger(settings: Settings) -> Ledger:
     url = settings.address()
-    from .ledger import PostgresLedger
-
     return PostgresLedger(url)
 
 
 @hookimpl
 def hermes_substore(name: str, settings: Settings) -> Substore:
     url = settings.address()
-    from .substore import PostgresSubstore
-
     return PostgresSubstore(url, name)
 
 
 @hookimpl
 def hermes_command() -> click.Command:
-    from .command import postgres
-
     return postgres

@@ -11,7 +11,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from hashlib import blake2b
-from itertools import islice
+from itertools import batched
 
 from hermes_hookspecs import Busy, Ledger, Record, Run, Substore
 from hermes_host import Host
@@ -164,7 +164,7 @@ class Copying:
 
     def _withheld(self) -> tuple[Set[str], Set[str]]:
         """Return the records and runs with words that the target has forgotten."""
-        ids = [each for batch in self._target.forgotten() for each in self._source.held(batch)]
+        ids = [*self._source.held(batch) for batch in self._target.forgotten()]
         if not ids:
             return set(), set()
         records, runs = self._source.forget(ids, write=False)
@@ -237,9 +237,7 @@ def _stage(run: Run) -> int:
 
 
 def _batches(store: Substore) -> Iterator[list[Record]]:
-    records = iter(store.scan(None, None))
-    while batch := list(islice(records, _BATCH)):
-        yield batch
+    return map(list, batched(store.scan(None, None), _BATCH, strict=False))
 
 
 def _held(store: Substore, ids: list[str]) -> set[str]:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import RLock
-from typing import Any, TypeVar
+from typing import Any
 from weakref import finalize
 
 import msgspec
@@ -20,7 +20,6 @@ from hermes_hookspecs import HermesError, Unavailable, Unreachable
 
 from .texts import escaped, unescaped
 
-T = TypeVar("T")
 Connection = psycopg.Connection[Any]
 
 FORMAT_VERSION = 1
@@ -59,7 +58,7 @@ class Database:
     def __init__(self, url: str) -> None:
         try:
             given = conninfo_to_dict(url)
-        except (psycopg.Error, ValueError):  # its message may quote the password
+        except psycopg.Error, ValueError:  # its message may quote the password
             fix = "check its options, and write a % in the password as %25"
             raise Unavailable(f"Postgres does not understand the URL; {fix}") from None
         self._url = url
@@ -75,14 +74,14 @@ class Database:
     def read(self, query: str, *values: object) -> list[Any]:
         return self.run(lambda: self.rows(query, *values) if self._prepared(False) else [])
 
-    def write(self, work: Callable[[], T]) -> T:
+    def write[T](self, work: Callable[[], T]) -> T:
         def prepared() -> T:
             self._prepared(True)
             return work()
 
         return self.run(prepared)
 
-    def run(self, work: Callable[[], T]) -> T:
+    def run[T](self, work: Callable[[], T]) -> T:
         """Do the work alone on the connection. If that is lost, do it again on a new one."""
         began, has_warned = time.monotonic(), False
         self._first_tried = min(self._first_tried, began)
@@ -134,7 +133,7 @@ class Database:
     def _greet(self) -> None:
         """Called once for each connection, as soon as the tables are there."""
 
-    def _attempt(self, work: Callable[[], T]) -> T:
+    def _attempt[T](self, work: Callable[[], T]) -> T:
         with self._in_use:
             try:
                 if self._connection is None:

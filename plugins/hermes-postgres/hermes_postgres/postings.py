@@ -15,7 +15,7 @@ BLOCK = 4096  # records. An append rewrites one block of each of its terms
 TERM_LENGTH = 200  # an index has no room for just any key
 _STEPS = 4  # weights are whole numbers, in quarters
 
-Piece = tuple[int, int, str, bytes]  # a block, its first byte, a term and its bits
+type Piece = tuple[int, int, str, bytes]  # a block, its first byte, a term and its bits
 
 
 def pieces(texts: Iterable[tuple[int, str]]) -> Iterator[Piece]:

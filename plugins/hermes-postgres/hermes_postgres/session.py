@@ -17,7 +17,7 @@ from hermes_hookspecs import Busy, HermesError
 
 from .database import Database
 
-Statement = tuple[str, Sequence[object]]
+type Statement = tuple[str, Sequence[object]]
 
 _HANDOVER_SECONDS = 1  # for a reader, or a run that has just begun to wait, to let go
 _WATCH_SECONDS = 1

@@ -2,11 +2,9 @@
 
 import json
 import re
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
-
-T = TypeVar("T")
 
 _MARK = "\x01"  # followed by four hexadecimal digits
 _UNFIT = re.compile("[\0\x01\ud800-\udfff]")
@@ -35,7 +33,7 @@ def encoded(value: object) -> str:
         return json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
 
 
-def decoded(text: str, kind: type[T]) -> T:
+def decoded[T](text: str, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(text, type=kind)
     except UnicodeEncodeError:

@@ -14,7 +14,7 @@ _LEAST_OUTPUT_TOKENS = 16  # the service refuses a lower limit
 def _body(request: Request) -> Json:
     body: Json = {
         "model": request.model,
-        "input": [item for message in request.messages for item in _items(message)],
+        "input": [*_items(message) for message in request.messages],
         "max_output_tokens": max(request.max_tokens, _LEAST_OUTPUT_TOKENS),
         "stream": True,
         "store": False,
@@ -70,7 +70,7 @@ def _read(events: Iterator[Json]) -> Iterator[str | Reply]:
 
 
 def _parts(items: list[Json]) -> list[Json]:
-    return [part for item in items if item["type"] == "message" for part in item["content"]]
+    return [*item["content"] for item in items if item["type"] == "message"]
 
 
 def _calls(items: list[Json]) -> tuple[ToolCall, ...]:

@@ -14,7 +14,7 @@ from hermes_hookspecs import ANY_HOST, Command, Confinement, HermesError, Ran, U
 from hermes_hookspecs.support.mounts import Layout, lay_out
 from hermes_hookspecs.support.process import announced, find_program, supervise, trusted_path
 
-_INSTALL = "run `npm install -g @anthropic-ai/sandbox-runtime@0.0.83`"
+_INSTALL = "run `npm install -g @anthropic-ai/sandbox-runtime@0.0.84`"
 _NEEDS = ["srt", "node", "bash", "which"]
 if sys.platform == "linux":
     _INSTALL += " and `sudo apt-get install bubblewrap socat ripgrep`"

@@ -4,6 +4,9 @@ import click
 
 from hermes_host import Host
 
+lazy from .library import Library
+lazy from .server import serve_stdio
+
 
 @click.group()
 def mcp() -> None:
@@ -29,10 +32,5 @@ def serve(host: Host, employee: str, home: str | None) -> None:
     Example, to register it with Claude Code:
       claude mcp add hermes -- hermes-host mcp serve reviewer
     """
-    from .library import Library
-
     library = Library(home or host.home, employee, host.warn)
-
-    from .server import serve_stdio  # last, since the SDK takes half a second to import
-
-    serve_stdio(library)
+    serve_stdio(library)  # last, since the SDK takes half a second to import

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+lazy import yaml
+
 from hermes_hookspecs import InvalidInput
 
 _MAX_NESTING = 32
@@ -60,8 +62,6 @@ def parse(front_matter: str) -> tuple[dict[str, Any], list[str]]:
 
 def _mapping(text: str) -> dict[str, Any] | None:
     """Return None unless the text is a valid YAML mapping, or empty."""
-    import yaml
-
     try:
         # Loading recurses in C, where deep nesting kills the process. Parsing does not recurse.
         depth = 0

@@ -29,7 +29,7 @@ def peek_name(path: str) -> str | None:
             os.close(descriptor)
         # Close the front matter ourselves, as it may go on beyond the head.
         return front_matter.plain_name(front_matter.split(head.rpartition("\n")[0] + "\n---")[0])
-    except (OSError, InvalidInput):
+    except OSError, InvalidInput:
         return None
 
 

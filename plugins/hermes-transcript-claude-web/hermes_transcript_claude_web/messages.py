@@ -56,7 +56,7 @@ class Message(Struct):
         if not words(pieces) and LeftOut("reasoning") not in pieces:
             pieces.append(self.text or "")
         if self.role == "assistant":
-            pieces = [each for piece in pieces for each in _without_asides(piece)]
+            pieces = [*_without_asides(piece) for piece in pieces]
         attached = len(self.attachments or ()) + len(self.files or ())
         return pieces + [LeftOut("attachment")] * attached
 

@@ -4,6 +4,9 @@ from collections.abc import Iterator
 
 from hermes_hookspecs import LeftOut, Said, Source, Transcript, Unreadable, hookimpl
 
+lazy from .lines import decode_line, kind_of_file
+lazy from .rollout import Rollout
+
 HERMES_CONTRACT = 1
 
 
@@ -11,14 +14,9 @@ class Codex:
     def recognises(self, source: Source) -> bool:
         if source.path.suffix.lower() != ".jsonl":
             return False
-        from .lines import kind_of_file
-
         return kind_of_file(source) is not None
 
     def read(self, source: Source) -> Iterator[Said | LeftOut | Unreadable]:
-        from .lines import decode_line, kind_of_file
-        from .rollout import Rollout
-
         kind = kind_of_file(source)
         if kind == "index":
             yield LeftOut("not a conversation")

@@ -1,9 +1,9 @@
 import json
+from compression import zstd
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-import zstandard
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -287,7 +287,7 @@ class TestFiles:
     def test_a_header_longer_than_the_head_is_recognised_when_packed(self, hermes):
         text = jsonl(header(instructions="x" * 300_000), *exchange("hi", 10))
         packed = hermes.write("A.JSONL.zst", "")
-        packed.write_bytes(zstandard.compress(text.encode()))
+        packed.write_bytes(zstd.compress(text.encode()))
         assert words(read(hermes, PLUGIN, packed)) == ["hi", "ok"]
 
     def test_a_damaged_header_costs_only_itself(self, hermes, reading):

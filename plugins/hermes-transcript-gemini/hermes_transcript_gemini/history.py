@@ -28,7 +28,7 @@ class Message:
     at: datetime | None
     pieces: list[Piece]
     likeness: int | None  # shared by a message that has words and its copies
-    original: "Message | None" = None
+    original: Message | None = None
     abandoned: bool = False
 
     def outcome(self) -> list[Piece]:

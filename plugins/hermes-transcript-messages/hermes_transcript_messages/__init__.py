@@ -4,6 +4,9 @@ from collections.abc import Iterator
 
 from hermes_hookspecs import LeftOut, Said, Source, Transcript, Unreadable, hookimpl
 
+lazy from .conversations import Conversations
+lazy from .lines import holds_messages
+
 HERMES_CONTRACT = 1
 
 
@@ -11,13 +14,9 @@ class Messages:
     def recognises(self, source: Source) -> bool:
         if source.path.suffix.lower() not in (".jsonl", ".ndjson"):
             return False
-        from .lines import holds_messages
-
         return holds_messages(source)
 
     def read(self, source: Source) -> Iterator[Said | LeftOut | Unreadable]:
-        from .conversations import Conversations
-
         return Conversations().read(source)
 
 

@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime
 
+lazy from dateutil.parser import parse
+
 from hermes_hookspecs.support.times import moment
 
 _EPOCH = re.compile(r"(?:[0-9]{9}|[0-9]{10}((?:[0-9]{3}){0,3}))(?:\.[0-9]+)?")  # to nanoseconds
@@ -33,8 +35,6 @@ def time_of(written: object) -> datetime | None:
 
 def _spelled_out(text: str) -> datetime | None:
     """Read it in two ways that differ in every assumption. They agree if none was needed."""
-    from dateutil.parser import parse
-
     if not (year := _YEAR.search(text)):
         return None
     text = _AROUND_AN_OFFSET.sub("", text)
@@ -48,7 +48,7 @@ def _spelled_out(text: str) -> datetime | None:
         )
     except LookupError as error:
         raise ValueError(f"its timestamp has an ambiguous zone; {_ADVICE}") from error
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return None
     if one != other:
         raise ValueError(f"its timestamp is ambiguous; {_ADVICE}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hermes_hookspecs import InvalidInput, LeftOut, Said, Source, Unreadable
 
 from . import export, storage
+lazy from . import database
 
 _DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 _DATABASE_MAGIC = b"SQLite format 3\0"
@@ -18,8 +19,6 @@ class OpenCodeSessions:
 
     def read(self, source: Source) -> Iterator[Said | LeftOut | Unreadable]:
         if _is_database(source):
-            from . import database  # it loads sqlite3
-
             return database.read(source.on_disk())
         return storage.read(source) if storage.recognises(source) else export.read(source)
 
@@ -31,8 +30,6 @@ def _is_database(source: Source) -> bool:
 def _is_opencodes(source: Source) -> bool:
     if source.path.name.lower() == "opencode.db":  # if it cannot be read, a person must hear why
         return True
-    from . import database
-
     try:
         return database.recognises(source.on_disk())
     except InvalidInput:  # it is packed

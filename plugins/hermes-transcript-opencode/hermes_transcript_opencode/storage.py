@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from hermes_hookspecs import InvalidInput, LeftOut, Said, Source, Unreadable
 from hermes_hookspecs.support.documents import MAX_BYTES, opens_with, read_documents
@@ -12,8 +11,6 @@ from hermes_hookspecs.support.text import read_text
 
 from .records import Info, Message, Part, Session, Times
 from .sessions import read_session
-
-T = TypeVar("T")
 
 _PLAIN_NAME = re.compile(r"[\w-]{1,200}", re.ASCII)
 
@@ -54,7 +51,7 @@ def _message(info: Info, parts: list[Part]) -> Message:
     return Message(info, parts)
 
 
-def _load(folder: Path, id: str, decode: Decoder[T], faults: list[Unreadable]) -> list[T]:
+def _load[T](folder: Path, id: str, decode: Decoder[T], faults: list[Unreadable]) -> list[T]:
     """Return what the folder holds for this id, and add to `faults` what cannot be read."""
     if not _PLAIN_NAME.fullmatch(id):
         faults.append(Unreadable(f"an id cannot name a folder in {folder.name}/"))

@@ -8,6 +8,8 @@ import click
 from hermes_host import Host
 from hermes_host.terminal import Console, reports, say
 
+lazy from .server import Server
+
 
 @click.command()
 @click.option("--online", is_flag=True, help="Let the pages approve, deny, resume and activate.")
@@ -29,8 +31,6 @@ def web(host: Host, console: Console, online: bool, port: int) -> None:
     Example:
       hermes web --online
     """
-    from .server import Server
-
     debug = click.get_current_context().find_root().params["debug"]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Server(partial(Host, host.home), port=port, online=online, debug=debug) as server:

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 from urllib.parse import quote, urlencode
 
 from flask import abort, g, render_template, request
 
 from .folding import unfolded
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
-class Window(Generic[T]):
+class Window[T]:
     """A part of a long list, and the addresses of the parts beside it."""
 
     items: Sequence[T]
@@ -39,7 +37,7 @@ def here(**changes: Any) -> str:
     return f"{quote(request.path)}?{urlencode({k: v for k, v in query.items() if v})}".rstrip("?")
 
 
-def window(name: str, items: Sequence[T], size: int, first: int = 1) -> Window[T]:
+def window[T](name: str, items: Sequence[T], size: int, first: int = 1) -> Window[T]:
     """Return the part that the parameter `name` asks for."""
     first = max(1, min(request.args.get(name, first, int), len(items)))
     earlier = f"{here(**{name: max(1, first - size)})}#{name}" if first > 1 else None

@@ -16,7 +16,7 @@ from hermes_hookspecs import Busy, Ledger, Selection, Spending, Spent, Usage
 from ..kit import Kit
 from .common import PluginContract, a_receipt, a_run
 
-Open = Callable[[], Ledger]
+type Open = Callable[[], Ledger]
 
 
 class LedgerContract(PluginContract):

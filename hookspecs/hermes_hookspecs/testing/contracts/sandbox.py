@@ -15,7 +15,7 @@ from hermes_hookspecs import Command, Confinement, HermesError, Ran, Unavailable
 from ..kit import Kit
 from .common import PluginContract
 
-Run = Callable[..., Ran]
+type Run = Callable[..., Ran]
 _COMMAND = Command([], seconds=60, output_bytes=2000)
 
 

@@ -14,7 +14,7 @@ from hermes_hookspecs.support.words import terms
 from ..kit import Kit
 from .common import ODD_TEXT, PluginContract
 
-Open = Callable[..., Substore]
+type Open = Callable[..., Substore]
 
 
 def a_record(record_id: str, text: str = "text", agent: str = "ada", day: int | None = 1) -> Record:

@@ -75,7 +75,7 @@ def _picture(portrait: Any) -> list[tuple[str, list[Source], int]]:
 
 
 def _tools(portrait: Any) -> Iterator[Source]:
-    lent = {tool for each in portrait.connectors.wired for tool in each.tools}
+    lent = {*each.tools for each in portrait.connectors.wired}
     for each in portrait.connectors.wired:
         verbs = ", ".join(tool.removeprefix(f"{each.name}_") for tool in each.tools)
         yield Source(each.name, note=verbs or "no tool is known before it is connected")
