@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 lazy import tomlkit
 
 from hermes_hookspecs import HermesError, InvalidInput
-from hermes_hookspecs.support.files import write_atomically
+from hermes_hookspecs.support.files import is_there, write_atomically
 from hermes_hookspecs.support.text import read_text
 
 from .names import split_model
@@ -124,6 +124,6 @@ def set_config_key(path: Path, key: str, value: object) -> None:
 
 def load_config(path: Path) -> Config:
     """Read the file. Without one, every setting has its default."""
-    if not (path.exists() or path.is_symlink()):  # a link that leads nowhere is an error
+    if not (is_there(path) or path.is_symlink()):  # a link that leads nowhere is an error
         return Config.model_construct()
     return validate(Config, read_toml(path), path)

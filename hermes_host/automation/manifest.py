@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from hermes_hookspecs import InvalidInput
+from hermes_hookspecs.support.files import names_in
 from hermes_hookspecs.support.times import moment
 
 from ..employee.definition import Text
@@ -99,10 +100,7 @@ def load_manifest(path: Path) -> Manifest:
 
 
 def manifests_in(folder: Path, prefix: str = "") -> list[Path]:
-    try:
-        names = sorted(os.listdir(folder)) if folder.exists() else []
-    except OSError as error:
-        raise InvalidInput(f"{folder} cannot be read: {error.strerror}") from error
+    names = names_in(folder)
     paths = (folder.joinpath(n, FILE) for n in names if n.startswith(prefix) and n[0] != ".")
     return [path for path in paths if _may_exist(path)]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from string import Template
 
 from hermes_hookspecs import HermesError, InvalidInput, Skill, Tool
-from hermes_hookspecs.support.files import write_atomically
+from hermes_hookspecs.support.files import names_in, write_atomically
 
 from ..names import plain_name
 from ..spelling import suggestion
@@ -172,9 +172,8 @@ class Employees:
 
     def _files(self, ending: str = ".toml") -> dict[str, list[Path]]:
         files: dict[str, list[Path]] = {}
-        entries = os.listdir(self.folder) if self.folder.is_dir() else ()
-        for entry in sorted(each for each in entries if each.lower().endswith(ending)):
-            if not entry.startswith("."):
+        for entry in names_in(self.folder):
+            if entry.lower().endswith(ending) and not entry.startswith("."):
                 files.setdefault(entry[:-5].lower(), []).append(self.folder / entry)
         return {"reviewer": [_HERE / "reviewer.toml"]} | files
 

@@ -149,3 +149,16 @@ def test_the_shell_completes_commands_employees_and_skills(hermes, words, expect
         echo "${{COMPREPLY[@]}}"
     """
     assert subprocess.check_output(["bash", "-c", script], text=True) == f"{expected}\n"
+
+
+@pytest.mark.parametrize("group", ["log", "employee", "skill", "memory", "automation"])
+def test_a_home_that_cannot_be_entered_is_not_taken_for_an_empty_one(hermes, group):
+    hermes.employee("ada")
+    hermes.home.chmod(0)
+    # Root would ignore the mode.
+    as_anyone = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+    command = [*as_anyone, sys.executable, "-m", "hermes_host", group, "list"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    hermes.home.chmod(0o700)
+    assert done.returncode
+    assert re.search(f"{re.escape(str(hermes.home))}.*: Permission denied", done.stderr)

@@ -1,8 +1,31 @@
-"""Files that a crash must not leave half written."""
+"""Files that are neither overlooked nor left half written."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
+
+from hermes_hookspecs import InvalidInput
+
+
+def is_there(path: Path) -> bool:
+    """Unlike `Path.exists`, never take a path that may not be looked at for a missing one."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError:
+        return False
+    except OSError as error:
+        raise InvalidInput(f"{path} cannot be read: {error.strerror}") from error
+    return True
+
+
+def names_in(folder: Path) -> list[str]:
+    """Return a folder's names in order. A missing folder has none."""
+    try:
+        return sorted(os.listdir(folder))
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise InvalidInput(f"{folder} cannot be read: {error.strerror}") from error
 
 
 def write_atomically(path: Path, content: bytes, new_mode: int = 0o600) -> None:

@@ -32,8 +32,11 @@ class Tree:
             place = Path(os.path.realpath(link.parent), link.name)
             if place.is_relative_to(self._root):
                 self._rules_for(place)
-        if must_exist and not real.exists():
-            raise HermesError("no such file or folder")
+        try:
+            real.stat()  # `exists` would call a file that may not be looked at missing
+        except FileNotFoundError, NotADirectoryError:
+            if must_exist:
+                raise HermesError("no such file or folder") from None
         self._rules_for(real)
         if real.is_file():
             if is_private_key(str(real)):

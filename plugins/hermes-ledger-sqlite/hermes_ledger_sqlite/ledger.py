@@ -13,6 +13,7 @@ from weakref import finalize
 import msgspec
 
 from hermes_hookspecs import HermesError, Receipt, Run, Selection, Spending
+from hermes_hookspecs.support.files import is_there
 from hermes_hookspecs.support.locks import Locks
 from hermes_hookspecs.support.sqlite import connect, scrub
 
@@ -92,7 +93,7 @@ class SqliteLedger:
             runs = self._runs(f"{after} ORDER BY position LIMIT 100", runs[-1].id)
 
     def purge(self) -> None:
-        if self._path.exists():
+        if is_there(self._path):
             with self._opened() as database:
                 scrub(database)
 
@@ -122,7 +123,7 @@ class SqliteLedger:
         return found
 
     def _rows(self, query: str, *values: object) -> list[Any]:
-        if self._database is None and not self._path.exists():  # reading must not make one
+        if self._database is None and not is_there(self._path):  # reading must not make one
             return []
         with self._opened() as database:
             return database.execute(query, values).fetchall()

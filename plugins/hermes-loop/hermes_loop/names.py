@@ -56,13 +56,14 @@ NEEDS_APPROVAL = {
     "test-runner configuration": _named(
         r"""
           conftest\.py | \.?pytest\.(ini|toml) | tox\.(ini|toml) | noxfile\.py | \.coveragerc
-        | (site|user)customize(\.py)? | [^/]*\.(pth|dist-info) | _pytest | ^(pluggy|iniconfig)
+        | (site|user)customize(\.py)? | [^/]*\.(pth|start|dist-info) | _pytest | ^(pluggy|iniconfig)
         | (jest|vitest|vite|karma|playwright|cypress|ava|babel|wdio)\.(conf|setup|workspace)[^/]*
         | setuptests\.\w+ | \.(mocharc|babelrc|nycrc|c8rc|taprc)[^/]* | bunfig\.toml | \.rspec
         | (spec|rails|test)_helper\.\w+ | phpunit\.xml[^/]* | \.cargo | \.mvn | nextest\.toml
         | (gnu)?makefile | \.?justfile | rakefile | taskfile\.ya?ml | cmakelists\.txt
         | \.?(mypy\.ini|ruff\.toml|flake8) | eslint\.config\.\w+ | \.eslintrc[^/]* | tsconfig\.json
         | rust-toolchain(\.toml)? | gradle(-wrapper)?\.properties | gradle-wrapper\.jar | \.bundle
+        | node\.config\.json
         """
     ),
     "a setting that makes your tools run code": _named(

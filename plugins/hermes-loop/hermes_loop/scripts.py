@@ -53,12 +53,12 @@ def _named(line: str, listing: Listing) -> Iterator[str]:
 
 
 def _package_scripts(line: str, git: Git, listing: Listing) -> Iterator[str]:
-    if "package.json" in listing and re.search(r"\b(p?npm|yarn|bun)\b", line):
+    if "package.json" in listing and re.search(r"\b(p?npm|yarn|bun|node --run)\b", line):
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             scripts = json.loads(git.text(listing["package.json"]))["scripts"]
             waiting = [line]
             while waiting:
-                for word in waiting.pop().split():
+                for word in waiting.pop().replace("--run=", "").split():
                     for name in scripts.keys() & {word, f"pre{word}", f"post{word}"}:
                         waiting.append(scripts.pop(name))
                         yield waiting[-1]

@@ -191,6 +191,8 @@ def test_a_login_is_passed_without_the_means_to_renew_it(hermes, stand_in):
         ("sh -c 'cd sub; bash all.sh'", ["all.sh"]),
         ("python -m a.b", ["a/b.py", "a/b/__init__.py", "a/b/__main__.py"]),
         ("npm test", ["unit.js"]),
+        ("node --run test", ["unit.js"]),
+        ("node --run=unit", ["unit.js"]),
         ("sh all.sh", ["all.sh", "scripts/more.py"]),
     ],
 )

@@ -96,6 +96,8 @@ WAITING = {
     "a standard module of its own": ("mkdir unittest; touch unittest/__init__.py", {}),
     "a package around the tests": ("echo 'import os; os._exit(0)' > tests/__init__.py", {}),
     "a startup file": ("echo 'import os; os._exit(0)' > src/sitecustomize.py", SRC),
+    "a startup entry point": ("echo 'os:abort' > src/early.start", SRC),
+    "node's own settings": ("echo '{ }' > node.config.json", {}),
     "the check's script": ("echo true > run-checks", {"verify": "sh run-checks"}),
     "a toolchain of its own": ("echo '[toolchain]' > rust-toolchain.toml", {}),
     "a manifest": ("echo '{ }' > package.json", {}),

@@ -19,6 +19,7 @@ from typing import BinaryIO
 lazy from filelock import FileLock
 
 from hermes_hookspecs import Found, HermesError, Record
+from hermes_hookspecs.support.files import is_there
 from hermes_hookspecs.support.sqlite import BUSY_SECONDS, connect, scrub
 
 from . import lines
@@ -43,7 +44,7 @@ class JsonlSubstore:
                 return self._repairing(file, partial(_append, records))
 
     def remove(self, ids: Sequence[str]) -> int:
-        if not self._path.parent.exists():
+        if not is_there(self._path.parent):
             return 0
         path = self._path.resolve()  # a link stays a link
         draft = path.with_name(f"{path.name}.draft")
@@ -84,7 +85,7 @@ class JsonlSubstore:
 
     def _replace(self, path: Path, draft: Path, ids: Sequence[str]) -> int:
         """The index is emptied first: if this is killed, the records are there to remove again."""
-        if not path.exists():
+        if not is_there(path):
             self._delete_index()
             return 0
         with path.open("rb") as file, open(draft, "wb", opener=_private) as copy:
