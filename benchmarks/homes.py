@@ -228,5 +228,6 @@ def spelled(seconds: float) -> str:
 
 
 def show(what: str, times: list[float], peaks: list[float | None], peer: str = "") -> None:
-    memory = f"{min(peaks):.0f} to {max(peaks):.0f} MB" if peaks[0] else ""
+    ends = dict.fromkeys(f"{each(peaks):.0f}" for each in (min, max) if peaks[0])
+    memory = f"{' to '.join(ends)} MB" if ends else ""
     print(f"| {what} | {' | '.join(map(spelled, times))} | {memory} | {peer} |", flush=True)

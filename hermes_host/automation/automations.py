@@ -3,11 +3,11 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
-lazy from datetime import datetime
 
 from hermes_hookspecs import InvalidInput, Run
 from hermes_hookspecs.support.text import well_formed

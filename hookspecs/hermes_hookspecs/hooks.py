@@ -1,8 +1,8 @@
 """The hooks. docs/hooks.md is built from this file and the types that it names."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
-lazy from collections.abc import Sequence
-lazy from pathlib import Path
 
 import pluggy
 lazy import click
