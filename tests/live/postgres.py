@@ -6,7 +6,6 @@ A benchmark uses the class: `with Postgres.running(cache) as server: url = serve
 import os
 import pwd
 import secrets
-import shutil
 import socket
 import subprocess
 from contextlib import contextmanager, suppress
@@ -26,12 +25,10 @@ class Postgres:
         self.password = f"pw{secrets.token_hex(8)}"
         self.data, self.log = folder / "data", folder / "log"
         self._options = {"cwd": folder, "env": {"HOME": str(folder), "PATH": os.defpath}}
-        if os.getuid() == 0:  # Postgres refuses to be root, and nobody else may enter root's home
+        if os.getuid() == 0:  # Postgres refuses to be root
             user = pwd.getpwnam("nobody")
             self._options |= {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
             os.chown(folder, user.pw_uid, user.pw_gid)
-            if subprocess.call(["test", "-x", prefix / "bin/initdb"], **self._options):
-                prefix = shutil.copytree(prefix, folder / "programs", symlinks=True)
         self._programs = prefix / "bin"
         (secret := folder / "password").write_text(self.password)
         secret.chmod(0o644)
@@ -42,11 +39,12 @@ class Postgres:
     @contextmanager
     def running(cls, cache):
         """Install Postgres into the folder `cache`, unless it is there, and run a new server."""
-        prefix = Path(cache).resolve() / "postgres"
-        if not (prefix / "bin/initdb").exists():
-            create = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge"]
-            subprocess.run([*create, "postgresql"], check=True, timeout=900)
         with TemporaryDirectory(prefix="postgres-", dir=None if os.getuid() else "/tmp") as folder:
+            # Nobody else may enter root's cache, and a copy would still look for its files there.
+            prefix = Path(cache if os.getuid() else folder).resolve() / "postgres"
+            if not (prefix / "bin/initdb").exists():
+                create = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge"]
+                subprocess.run([*create, "postgresql"], check=True, timeout=900)
             server = cls(prefix, Path(folder))
             try:
                 server.start()
