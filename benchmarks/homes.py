@@ -228,6 +228,8 @@ def spelled(seconds: float) -> str:
 
 
 def show(what: str, times: list[float], peaks: list[float | None], peer: str = "") -> None:
-    ends = dict.fromkeys(f"{each(peaks):.0f}" for each in (min, max) if peaks[0])
-    memory = f"{' to '.join(ends)} MB" if ends else ""
+    memory = ""
+    if peaks[0]:
+        least, most = round(min(peaks)), round(max(peaks))
+        memory = f"{most} MB" if least == most else f"{least} to {most} MB"
     print(f"| {what} | {' | '.join(map(spelled, times))} | {memory} | {peer} |", flush=True)

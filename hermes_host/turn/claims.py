@@ -58,7 +58,7 @@ class Evidence:
         for specific in find_specifics(answer):
             specifics.setdefault(self._key(specific), specific)
         parts = {key: _parts(key) for key in specifics}
-        found = self._find({*specifics, *(*each for each in parts.values())})
+        found = self._find(set(specifics).union(*parts.values()))
         for key, each in parts.items():
             if each and all(part in found for part in each):
                 found.setdefault(key, found[each[0]])

@@ -32,8 +32,9 @@ class Tree:
             place = Path(os.path.realpath(link.parent), link.name)
             if place.is_relative_to(self._root):
                 self._rules_for(place)
+        # `exists` calls an unreadable file missing, and `is_there` would echo the model's path.
         try:
-            real.stat()  # `exists` would call a file that may not be looked at missing
+            real.stat()
         except FileNotFoundError, NotADirectoryError:
             if must_exist:
                 raise HermesError("no such file or folder") from None

@@ -17,7 +17,7 @@ from hermes_hookspecs import hookimpl
 
 from .fleet import Fleet
 from .settings import Settings
-lazy from . import command
+lazy from . import command  # not its `fleet`, which the module of that name would replace
 
 __all__ = ["Fleet"]
 

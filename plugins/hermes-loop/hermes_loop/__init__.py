@@ -5,7 +5,7 @@ import click
 from hermes_hookspecs import JobKind, hookimpl
 from hermes_host import Host
 
-lazy from . import command
+lazy from . import command  # not its `loop`, which the module of that name would replace
 lazy from .kind import Loops
 
 HERMES_CONTRACT = 1

@@ -29,7 +29,7 @@ def hermes_settings() -> type[BaseModel]:
 
 @hookimpl
 def hermes_ledger(settings: Settings) -> Ledger:
-    url = settings.address()
+    url = settings.address()  # first, so that psycopg is not loaded where there is none
     return PostgresLedger(url)
 
 
